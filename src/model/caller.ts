@@ -1,0 +1,10 @@
+import type { Task } from './task.js';
+
+export interface Caller {
+  readonly kind: 'anonymous' | 'key' | 'token' | 'task';
+  /** The same for every request of one caller, on every replica. */
+  readonly id: string;
+  readonly userId?: string;
+  readonly scopes: readonly string[];
+  readonly task?: Task;
+}

@@ -1,0 +1,47 @@
+import type { JsonObject } from './json.js';
+import type { SideEffect, TaskInfo } from './tool.js';
+
+/** The shape of workspace and agent ids. */
+export const LABEL = /^[A-Za-z0-9][A-Za-z0-9._-]{0,127}$/;
+
+/** Where agent runs live when no grant started them. It is not a label, so nobody can start a task in it. */
+export const AGENTS_WORKSPACE = '_agents';
+
+export interface Constraint {
+  const?: unknown;
+  enum?: unknown[];
+  minimum?: number;
+  maximum?: number;
+  maxLength?: number;
+  maxItems?: number;
+  pattern?: string;
+  pathUnder?: string;
+  urlHosts?: string[];
+}
+
+/** One entry of a task's `tools`, with its glob resolved. */
+export interface Rule {
+  /** Published name to origin, so that a tool which takes over a name is not granted. */
+  tools: Record<string, string>;
+  constraints?: Record<string, Constraint>;
+  fixed?: JsonObject;
+  maxCalls?: number;
+  requireApproval?: boolean;
+}
+
+/** The limits that one task adds. */
+export interface Terms {
+  taskId: string;
+  rules: Rule[];
+  maxCalls?: number;
+  maxSideEffect: SideEffect;
+}
+
+/** The part of a task that never changes. Whether it still runs is only ever known to the store. */
+export interface Task extends TaskInfo {
+  rootId: string;
+  userId?: string;
+  scopes: readonly string[];
+  /** From the root of its tree down to itself. */
+  chain: readonly Terms[];
+}
