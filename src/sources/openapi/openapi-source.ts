@@ -1,0 +1,68 @@
+import type { OpenApiConfig } from '../../config/source-schema.js';
+import { messageOf } from '../../model/failure.js';
+import type { SourceHost, SourceReport, ToolSource } from '../../model/source.js';
+import { ApiDocument } from './document.js';
+import { HttpClient } from './http-client.js';
+import { toolsOf } from './operation-tools.js';
+import { SpecReader } from './spec-reader.js';
+
+const LOAD_MS = 60_000;
+const FIRST_RETRY_MS = 500;
+const LONGEST_RETRY_MS = 30_000;
+
+/** Offers each operation of an OpenAPI document as a tool. */
+export class OpenApiSource implements ToolSource {
+  readonly kind = 'http_api';
+  private readonly client = new HttpClient();
+  private stopped = false;
+  private attempt?: AbortController;
+  private timer?: NodeJS.Timeout;
+
+  constructor(
+    private readonly config: OpenApiConfig,
+    private readonly host: SourceHost,
+  ) {}
+
+  start(report: (report: SourceReport) => void): void {
+    const tryLoading = async (delay: number): Promise<void> => {
+      const { outcome, retry } = await this.load();
+      if (this.stopped) return;
+      if (retry) this.timer = setTimeout(() => void tryLoading(Math.min(delay * 2, LONGEST_RETRY_MS)), delay);
+      report(outcome);
+    };
+    void tryLoading(FIRST_RETRY_MS);
+  }
+
+  stop(): Promise<void> {
+    this.stopped = true;
+    clearTimeout(this.timer);
+    this.attempt?.abort();
+    this.client.close();
+    return Promise.resolve();
+  }
+
+  private async load(): Promise<{ outcome: SourceReport; retry: boolean }> {
+    const { config, host, client } = this;
+    const attempt = (this.attempt = new AbortController());
+    const deadline = setTimeout(
+      () => attempt.abort(new Error('The server took too long to send it.')),
+      LOAD_MS,
+    );
+    try {
+      const reader = new SpecReader(config, host, client, attempt.signal);
+      const document = await ApiDocument.load(reader.url, (url) => reader.read(url));
+      const { tools, skipped } = toolsOf(document, { config, host, client });
+      return {
+        outcome: { state: 'ready', tools, skipped },
+        retry: reader.worthRetrying && skipped.length > 0,
+      };
+    } catch (error) {
+      return {
+        outcome: { state: 'down', error: `The spec cannot be used. ${messageOf(error)}` },
+        retry: true,
+      };
+    } finally {
+      clearTimeout(deadline);
+    }
+  }
+}
