@@ -1,3 +1,13 @@
 import { createRoot } from 'react-dom/client';
+import { App } from './shell/app';
+import './styles/base.css';
+import './styles/controls.css';
+import './styles/shell.css';
+import './styles/content.css';
+import './styles/tools.css';
+import './styles/form.css';
+import './styles/tasks.css';
+import './styles/approvals.css';
+import './styles/calls.css';
 
-createRoot(document.getElementById('root') as HTMLElement).render(<h1>Toolbooth</h1>);
+createRoot(document.getElementById('root') as HTMLElement).render(<App />);

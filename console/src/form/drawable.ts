@@ -1,0 +1,92 @@
+import { findSchemaDefinition, mergeSchemas, type RJSFSchema as Schema } from '@rjsf/utils';
+import { isObject, mapValues, type JsonObject } from '../../../src/model/json';
+
+const MOST_FIELDS = 600;
+const DEEPEST = 6;
+
+/**
+ * Reduces a tool's schema to the shapes that the form draws: objects, arrays, tuples, unions, choices and
+ * plain values. Any other part is left without a type, and is typed as JSON. Defaults become placeholders,
+ * since the form would otherwise send them. Gives nothing if the whole is better typed as JSON.
+ */
+export function drawable(root: JsonObject): Schema | undefined {
+  let fields = 0;
+
+  function draw(raw: unknown, refs: string[], depth: number): Schema {
+    if (++fields > MOST_FIELDS) throw new RangeError('Too many fields to draw.');
+    const { $ref, allOf, ...node } = (isObject(raw) ? raw : {}) as Schema;
+    if ($ref !== undefined) {
+      if (refs.includes($ref)) return labelsOf(node);
+      const target = $ref === '#' ? root : findSchemaDefinition($ref, root);
+      return draw(merge(target, { ...node, ...(allOf && { allOf }) }), [...refs, $ref], depth);
+    }
+    if (allOf) {
+      const parts = allOf.map((part) => draw(part, refs, depth));
+      return draw([...parts, node].reduce(merge), refs, depth);
+    }
+    return { ...shapeOf(node, refs, depth), ...labelsOf(node) };
+  }
+
+  function shapeOf(node: Schema, refs: string[], depth: number): Schema {
+    const inner = (child: unknown): Schema => draw(child, refs, depth + 1);
+    const { anyOf, oneOf, title, description, ...shared } = node;
+    const types = [node.type ?? []].flat();
+    if ('const' in node) return { enum: [node.const ?? null] };
+    if (node.enum) return { enum: node.enum };
+
+    const branches = oneOf ?? anyOf ?? (types.length > 1 && types.map((type) => ({ type })));
+    // Branches that only say which properties are required leave one object to draw.
+    if (branches && !branches.every((branch) => Object.keys(branch).join() === 'required')) {
+      return unionOf(branches.map((branch) => draw(merge(shared, branch), refs, depth)));
+    }
+
+    const type = types[0] ?? (node.properties && 'object');
+    if (type === 'null') return { enum: [null] };
+    if (type !== 'object' && type !== 'array') return type ? { type } : {};
+    if (depth >= DEEPEST) return {};
+    if (type === 'array') {
+      const tuple: unknown = node.prefixItems ?? node.items;
+      return { type, items: Array.isArray(tuple) ? tuple.map(inner) : inner(node.items) };
+    }
+    const properties = mapValues(node.properties ?? {}, inner);
+    const open = depth > 0 || node.patternProperties || hasKeys(node.additionalProperties);
+    return open && !hasKeys(properties) ? {} : { type, properties, required: node.required ?? [] };
+  }
+
+  try {
+    const schema = draw(root, ['#'], 0);
+    return schema.type === 'object' || schema.anyOf ? schema : undefined;
+  } catch {
+    // Too large, or a reference that only the server can follow.
+    return undefined;
+  }
+}
+
+function hasKeys(value: unknown): boolean {
+  return isObject(value) && Object.keys(value).length > 0;
+}
+
+function merge(first: unknown, second: unknown): Schema {
+  return mergeSchemas(isObject(first) ? first : {}, isObject(second) ? second : {});
+}
+
+function labelsOf({ title, description, default: preset, format }: Schema): Schema {
+  const placeholder = preset === undefined || preset === null ? format : `Default: ${textOf(preset)}`;
+  return {
+    ...(title && { title }),
+    ...(description && { description }),
+    // The placeholder. It is always there, because the library skips a schema that has no keys.
+    $comment: placeholder ?? '',
+  };
+}
+
+function unionOf(all: Schema[]): Schema {
+  if (all.every((branch) => branch.enum)) return { enum: all.flatMap((branch) => branch.enum ?? []) };
+  // "This or null" is how most generators spell "optional", which an empty field already says.
+  const branches = all.filter((branch) => branch.enum?.length !== 1 || branch.enum[0] !== null);
+  return branches.length === 1 ? (branches[0] as Schema) : { anyOf: all };
+}
+
+export function textOf(value: unknown): string {
+  return typeof value === 'string' && value !== '' ? value : JSON.stringify(value);
+}

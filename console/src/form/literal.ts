@@ -1,0 +1,30 @@
+import { messageOf } from '../../../src/model/failure';
+import { findPath, parseExact } from '../../../src/model/json';
+
+export interface Reading {
+  value?: unknown;
+  problem?: string;
+}
+
+export const TOO_LONG = 'This number has more digits than can be sent exactly.';
+
+/** Reads typed JSON. A number that would be rounded is a problem, never a value. */
+export function readJson(text: string): Reading {
+  if (text.trim() === '') return {};
+  try {
+    const value = parseExact(text);
+    const inexact = findPath(value, (item) => typeof item === 'number' && !Number.isFinite(item));
+    return inexact ? { problem: TOO_LONG } : { value };
+  } catch (error) {
+    return { problem: `This is not valid JSON: ${messageOf(error)}` };
+  }
+}
+
+export function readNumber(text: string): Reading {
+  const typed = text.trim();
+  if (typed === '') return {};
+  if (!/^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(typed)) return { problem: 'Enter a number.' };
+  const value = Number(typed);
+  const inexact = /e/i.test(typed) ? !Number.isFinite(value) : Math.abs(value) > Number.MAX_SAFE_INTEGER;
+  return inexact ? { problem: TOO_LONG } : { value };
+}

@@ -1,0 +1,61 @@
+import { Check, Copy } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+
+const TOKEN = /("(?:[^"\\]|\\.)*":?|-?\d[\d.e+-]*|true|false|null)/;
+const LONGEST_COLOURED = 50_000;
+/** Characters that draw as nothing or reorder their neighbours, which would let a value pose as another. */
+const INVISIBLE = /[\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}\u007f-\u00a0]/gu;
+
+export function Code({ children }: { children: ReactNode }): ReactNode {
+  // Focusable, so that a long block can be scrolled by keyboard.
+  return <pre tabIndex={0}>{children}</pre>;
+}
+
+export function Json({ value }: { value: unknown }): ReactNode {
+  const text = JSON.stringify(value, null, 2).replace(INVISIBLE, (found) =>
+    found.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`),
+  );
+  if (text.length > LONGEST_COLOURED) return <Code>{text}</Code>;
+  return (
+    <Code>
+      {text.split(TOKEN).map((part, index) =>
+        index % 2 === 0 || part.endsWith(':') ? (
+          part
+        ) : (
+          <span key={index} className={part.startsWith('"') ? 'json-string' : 'json-literal'}>
+            {part}
+          </span>
+        ),
+      )}
+    </Code>
+  );
+}
+
+export function CopyButton({ text, label }: { text?: string; label: string }): ReactNode {
+  const [news, setNews] = useState<string>();
+
+  async function copy(form: HTMLFormElement | null): Promise<void> {
+    // The text would lack a field that cannot be read.
+    if (form && !form.reportValidity()) return;
+    try {
+      await navigator.clipboard.writeText(text ?? '');
+      setNews('Copied');
+    } catch {
+      setNews('Copying needs HTTPS and permission');
+    }
+    setTimeout(() => setNews(undefined), 2000);
+  }
+
+  return (
+    <button
+      type="button"
+      className="quiet"
+      aria-live="polite"
+      disabled={!text}
+      onClick={(event) => void copy(event.currentTarget.form)}
+    >
+      {news === 'Copied' ? <Check /> : <Copy />}
+      {news ?? label}
+    </button>
+  );
+}
