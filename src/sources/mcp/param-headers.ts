@@ -1,0 +1,21 @@
+import { isObject, own } from '../../model/json.js';
+
+const TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
+const PLAIN = /^(?!=\?base64\?.*\?=$)[!-~]([\t -~]*[!-~])?$/;
+
+/** The `Mcp-Param-*` headers in which a 2026 server expects the arguments that it marks with `x-mcp-header`. */
+export function paramHeaders(schema: unknown, value: unknown): Record<string, string> {
+  const name = own(schema, 'x-mcp-header');
+  if (typeof name === 'string' && TOKEN.test(name) && value !== undefined && typeof value !== 'object') {
+    const text = typeof value === 'string' ? value : JSON.stringify(value);
+    return {
+      [`mcp-param-${name}`]: PLAIN.test(text) ? text : `=?base64?${Buffer.from(text).toString('base64')}?=`,
+    };
+  }
+  const properties = own(schema, 'properties');
+  if (!isObject(properties) || !isObject(value)) return {};
+  const headers: Record<string, string> = {};
+  for (const [key, property] of Object.entries(properties))
+    Object.assign(headers, paramHeaders(property, own(value, key)));
+  return headers;
+}

@@ -1,0 +1,107 @@
+import { specTypeSchemas } from '@modelcontextprotocol/client';
+import { messageOf } from '../../model/failure.js';
+import { isObject, own, type JsonObject } from '../../model/json.js';
+import type { SkippedTool } from '../../model/source.js';
+import type { SideEffect, SourceTool } from '../../model/tool.js';
+import { toolSchema } from '../../registry/dialect.js';
+import { PATIENCE_MS, type Connection } from './connection.js';
+import { ErrorReply } from './faults.js';
+
+const MOST_TOOLS = 10_000;
+const MOST_PAGES = 10_000;
+
+type Description = Omit<SourceTool, 'run'>;
+
+/** Every page of the server's tools, as it declares them. */
+export async function listTools(connection: Connection): Promise<unknown[]> {
+  const tools: unknown[] = [];
+  const cursors = new Set<unknown>();
+  let cancel: (reason: Error) => void;
+  const timer = setTimeout(
+    () => cancel(new Error(`No tool list in ${PATIENCE_MS / 1000} seconds`)),
+    PATIENCE_MS,
+  );
+  try {
+    for (let cursor: unknown; !cursors.has(cursor);) {
+      cursors.add(cursor);
+      const page = await connection.request(
+        'tools/list',
+        { cursor },
+        { onCancel: (listener) => (cancel = listener) },
+      );
+      const listed = own(page, 'tools');
+      if (!Array.isArray(listed)) throw new Error('The answer to tools/list holds no list of tools');
+      if (tools.length + listed.length > MOST_TOOLS || cursors.size > MOST_PAGES) {
+        throw new Error(`The list has more than ${MOST_TOOLS} tools or pages`);
+      }
+      tools.push(...(listed as unknown[]));
+      cursor = own(page, 'nextCursor') || undefined;
+    }
+    return tools;
+  } catch (error) {
+    if (error instanceof ErrorReply && !connection.offersTools) return [];
+    throw error;
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** Of two tools with one name, as a repeated page gives, the first counts. */
+export function readTools(
+  listed: unknown[],
+  complete: (tool: Description, declaredSchema: unknown) => SourceTool,
+): { tools: SourceTool[]; skipped: SkippedTool[] } {
+  const [tools, skipped, names] = [[] as SourceTool[], [] as SkippedTool[], new Set<string>()];
+  listed.forEach((declared, index) => {
+    const given = own(declared, 'name');
+    const name = typeof given === 'string' && given !== '' ? given : `#${index + 1}`;
+    if (names.has(name)) return;
+    names.add(name);
+    try {
+      if (name !== given) throw new Error('It has no name');
+      tools.push(complete(describe(declared as JsonObject), own(declared, 'inputSchema')));
+    } catch (error) {
+      skipped.push({ name, reason: messageOf(error) });
+    }
+  });
+  return { tools, skipped };
+}
+
+function describe(declared: JsonObject): Description {
+  const kept = ['name', 'title', 'description', 'annotations', 'icons', '_meta'].filter(
+    (key) => declared[key] != null,
+  );
+  const tool = Object.fromEntries(kept.map((key) => [key, declared[key]]));
+  if (isObject(tool.annotations)) {
+    tool.annotations = Object.fromEntries(
+      Object.entries(tool.annotations).filter(([, hint]) => hint !== null),
+    );
+  }
+  // A client would refuse our whole list for one field of the wrong type.
+  const [issue] =
+    specTypeSchemas.Tool['~standard'].validate({ ...tool, inputSchema: { type: 'object' } }).issues ?? [];
+  if (issue) throw new Error(`${(issue.path as PropertyKey[]).join('.')}: ${issue.message}`);
+  // A 2026 tool may return an array or a scalar. That is wrapped in an object, which its schema does not describe.
+  const { type = own(declared.outputSchema, 'properties') && 'object' } = Object(
+    declared.outputSchema,
+  ) as JsonObject;
+  return {
+    ...(tool as Pick<Description, 'name'>),
+    inputSchema: schemaAt(declared, 'inputSchema'),
+    outputSchema: type === 'object' ? schemaAt(declared, 'outputSchema') : undefined,
+    sideEffect: sideEffectOf(tool.annotations),
+  };
+}
+
+function schemaAt(declared: JsonObject, key: string): JsonObject {
+  try {
+    return toolSchema(declared[key]);
+  } catch (error) {
+    throw new Error(`${key} ${messageOf(error)}`, { cause: error });
+  }
+}
+
+function sideEffectOf(annotations: unknown): SideEffect {
+  if (own(annotations, 'readOnlyHint') === true) return 'read';
+  return own(annotations, 'openWorldHint') === false ? 'write' : 'external_effect';
+}
