@@ -24,12 +24,15 @@ export class SharedSchemas {
   private readonly problems = new Map<Definition, string>();
   /** Definitions from which no broken one can be reached. */
   private readonly sound = new Set<Definition>();
+  /** Operations also share schemas by way of a shared parameter or request body. */
+  private readonly inline = new Map<unknown, Converted>();
 
   constructor(private readonly document: ApiDocument) {}
 
   /** Throws if the schema, or one that it reaches, cannot be used. */
   convert(schema: unknown): Converted {
-    const converted = this.convertOne(schema ?? {});
+    const converted = this.inline.get(schema) ?? this.convertOne(schema ?? {});
+    this.inline.set(schema, converted);
     const reached = new Set(converted.uses);
     for (const definition of reached) {
       if (this.sound.has(definition)) continue;
@@ -48,8 +51,13 @@ export class SharedSchemas {
 
   private complete(definition: Definition): void {
     if (!this.unconverted.has(definition)) return;
+    const given = this.unconverted.get(definition);
     try {
-      Object.assign(definition, this.convertOne(this.unconverted.get(definition)));
+      const parts = partsOf(this.document, given, ['allOf']);
+      if (parts.some((part) => typeof part.$ref === 'string' && this.document.target(part) === given)) {
+        throw new Error('It is defined as itself.');
+      }
+      Object.assign(definition, this.convertOne(given));
       definition.size = JSON.stringify(definition.schema).length;
     } catch (error) {
       this.problems.set(definition, messageOf(error));
@@ -71,6 +79,8 @@ export class SharedSchemas {
         uses.add(definition);
         node.$ref = `#/$defs/${definition.name}`;
       }
+      if (Array.isArray(node.allOf))
+        node.allOf = node.allOf.map((parent) => this.inherited(parent, original));
       // One branch of an allOf may require what another marks readOnly.
       const whole = serverSet.get(original);
       const readOnly = whole ?? (node.required || node.allOf ? this.readOnlyNames(original) : []);
@@ -85,6 +95,13 @@ export class SharedSchemas {
     const problem = schemaProblem(schema);
     if (problem) throw new Error(`It is not valid JSON Schema: ${problem}.`);
     return { schema, uses };
+  }
+
+  /** A parent often lists its children in a oneOf. A child that took that on would be checked without end. */
+  private inherited(parent: unknown, child: JsonObject): unknown {
+    if (own(parent, '$ref') === undefined) return parent;
+    const { oneOf, anyOf, ...rest } = this.document.follow(parent);
+    return partsOf(this.document, { oneOf, anyOf }, ['oneOf', 'anyOf']).includes(child) ? rest : parent;
   }
 
   private readOnlyNames(schema: JsonObject): string[] {
