@@ -1,0 +1,70 @@
+import { Injectable } from '@nestjs/common';
+import type { Caller } from '../model/caller.js';
+import { Failure } from '../model/failure.js';
+import { insufficientScope, scopeFor, workspacesFor } from '../model/scopes.js';
+import { isoTime, page, type Page, type PageRequest } from '../store/page.js';
+import { Store } from '../store/store.js';
+import type { ApprovalRow, Db } from '../store/tables.js';
+import { hasLapsed, LIFETIME_MS } from './lapse.js';
+
+export const APPROVAL_STATES = ['pending', 'approved', 'denied', 'used', 'expired'];
+
+export interface ApprovalView extends Omit<ApprovalRow, 'live_key' | 'arguments' | 'created_at' | 'expires_at'> {
+  arguments: unknown;
+  created_at: string;
+  expires_at: string;
+}
+
+function viewOf({ live_key, ...row }: ApprovalRow): ApprovalView {
+  const [created_at, expires_at] = [isoTime(row.created_at), isoTime(row.expires_at)];
+  return { ...row, arguments: JSON.parse(row.arguments), created_at, expires_at };
+}
+
+/** Approvals as an operator meets them. */
+@Injectable()
+export class Approvals {
+  constructor(private readonly store: Store) {}
+
+  list(caller: Caller, filter: PageRequest & { state?: string }): Promise<Page<ApprovalView>> {
+    const workspaces = workspacesFor(caller, 'approvals:read');
+    return this.upToDate((tx) => {
+      let query = tx.selectFrom('approvals').selectAll();
+      if (workspaces) query = query.where('workspace_id', 'in', workspaces);
+      if (filter.state) query = query.where('state', '=', filter.state);
+      return page(query, filter, viewOf);
+    });
+  }
+
+  decide(caller: Caller, id: string, approved: boolean, reason?: string): Promise<ApprovalView> {
+    const workspaces = workspacesFor(caller, 'approvals:write');
+    return this.upToDate(async (tx) => {
+      const row = await tx.selectFrom('approvals').selectAll().where('id', '=', id).executeTakeFirst();
+      if (!row) throw new Failure('not_found', 'There is no such approval.');
+      if (workspaces && !workspaces.includes(row.workspace_id ?? '')) {
+        throw insufficientScope([row.workspace_id ? scopeFor('approvals:write', row.workspace_id) : 'approvals:write']);
+      }
+      if (row.state !== 'pending') throw new Failure('conflict', `This approval is already ${row.state}.`);
+      const decision = {
+        state: approved ? 'approved' : 'denied',
+        reason: reason ?? null,
+        decided_by: caller.id,
+        expires_at: Date.now() + LIFETIME_MS,
+      };
+      await tx.updateTable('approvals').set(decision).where('id', '=', id).execute();
+      return viewOf({ ...row, ...decision });
+    });
+  }
+
+  private upToDate<T>(work: (tx: Db) => Promise<T>): Promise<T> {
+    return this.store.transaction(async (tx) => {
+      await this.store.lock(tx, 'approvals');
+      await tx
+        .updateTable('approvals')
+        .set({ state: 'expired', live_key: null })
+        .where('state', 'in', ['pending', 'approved'])
+        .where(hasLapsed)
+        .execute();
+      return work(tx);
+    });
+  }
+}

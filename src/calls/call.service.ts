@@ -1,0 +1,141 @@
+import { Inject, Injectable } from '@nestjs/common';
+import { ApprovalGate } from '../approvals/approval-gate.js';
+import { CONFIG, type Config } from '../config/schema.js';
+import { Credentials } from '../credentials/credentials.js';
+import { Log } from '../logging/log.js';
+import { Secrets } from '../logging/secrets.js';
+import type { Caller } from '../model/caller.js';
+import { Failure, invalid } from '../model/failure.js';
+import { matchesGlob } from '../model/glob.js';
+import { digestOf } from '../model/ids.js';
+import { findPath, pointer, type JsonObject } from '../model/json.js';
+import { holds, insufficientScope, scopeFor } from '../model/scopes.js';
+import type { Tool } from '../registry/tool.js';
+import { Metrics } from '../telemetry/metrics.js';
+import { Tracing } from '../telemetry/tracing.js';
+import { Admission } from './admission.js';
+import { CallRecorder } from './call-recorder.js';
+import { Call, outcomeCode, type CallRequest, type CallResult, type Outcome } from './call.js';
+import { Capacity } from './capacity.js';
+import { Catalog } from './catalog.js';
+import { Dispatcher } from './dispatcher.js';
+import { Replays } from './replays.js';
+
+const APPROVAL_POLL_MS = 200;
+
+/** The one path that every call takes, whichever door it came through. */
+@Injectable()
+export class CallService {
+  constructor(
+    @Inject(CONFIG) private readonly config: Config,
+    private readonly capacity: Capacity,
+    private readonly catalog: Catalog,
+    private readonly replays: Replays,
+    private readonly credentials: Credentials,
+    private readonly approvals: ApprovalGate,
+    private readonly admission: Admission,
+    private readonly dispatcher: Dispatcher,
+    private readonly recorder: CallRecorder,
+    private readonly metrics: Metrics,
+    private readonly tracing: Tracing,
+    private readonly secrets: Secrets,
+    private readonly log: Log,
+  ) {}
+
+  /** Throws only a Failure. */
+  async call(caller: Caller, request: CallRequest): Promise<CallResult> {
+    const call = new Call(caller, request, this.config.calls.storeArguments ? this.storable(request.arguments) : null);
+    const span = this.tracing.start(request.headers);
+    call.trace = span?.headers;
+    let outcome: Outcome;
+    try {
+      this.capacity.enter(call);
+      outcome = await this.checkAndRun(call);
+    } catch (error) {
+      outcome = this.log.asFailure(error, request.requestId);
+    }
+    await this.recorder.record(call, outcome);
+    this.capacity.leave(call);
+    const facts = { door: request.door, source: call.tool?.source.name ?? '', outcome: outcomeCode(outcome) };
+    this.metrics.countCall(facts, Date.now() - call.startedAt);
+    span?.end({ ...facts, id: call.id, tool: call.tool?.name });
+    if (outcome instanceof Failure) throw outcome;
+    return outcome;
+  }
+
+  private async checkAndRun(call: Call): Promise<CallResult> {
+    const { caller, request } = call;
+    const { tool, allowance } = this.catalog.find(caller, request.name);
+    call.tool = tool;
+    const missing = tool.missingScopes(caller);
+    if (missing.length > 0) throw insufficientScope(missing);
+
+    refuseInexactNumbers(request.arguments);
+    const checked = allowance?.fill(request.arguments) ?? request.arguments;
+    tool.checkArguments(checked);
+    requireScopesForId(caller, tool, checked);
+    allowance?.check(checked);
+    const args = tool.offered.refine ? await tool.offered.refine(checked) : checked;
+
+    call.timeoutMs = Math.ceil((tool.timeoutSeconds ?? this.config.mcp.toolRunTimeoutSeconds) * 1000);
+    call.budgets = allowance?.budgets ?? call.budgets;
+    call.replayKey = this.replays.keyOf(call, tool);
+    if (allowance?.needsApproval || this.config.approvals.require.some((glob) => matchesGlob(glob, tool.name))) {
+      const key = digestOf([caller.id, tool.origin, checked]);
+      call.approval = { key, caller, tool: tool.name, arguments: this.storable(args) };
+    }
+    // A call with a replay key runs on, so that the caller's retry finds its result.
+    if (!call.replayKey) request.onGone?.(() => call.cancel(new Failure('cancelled', 'The caller went away.')));
+
+    let credential: string | undefined;
+    if (tool.offered.credential) {
+      // Admission finds a repeat too, but a stored result must not depend on the credential still being there.
+      const earlier = await this.replays.earlier(call);
+      if (earlier) return earlier;
+      credential = await this.credentials.resolve(tool.offered.credential, caller.task);
+    }
+    const plainRead = tool.sideEffect === 'read' && call.budgets.length === 0 && !call.replayKey && !call.approval;
+    if (!plainRead || this.recorder.isFull) {
+      const earlier = await this.admit(call);
+      if (earlier) return earlier;
+    }
+    const output = await this.dispatcher.run(call, tool, args, credential);
+    return { callId: call.label, createdAt: call.startedAt, output, replayed: false };
+  }
+
+  /** Resolves when the call may start, or with the result of the earlier call that it repeats. */
+  private async admit(call: Call): Promise<CallResult | undefined> {
+    const patience = call.startedAt + this.config.approvals.waitSeconds * 1000;
+    for (;;) {
+      const verdict = await this.admission.admit(call);
+      if (verdict === 'admitted') return undefined;
+      if (verdict === 'repeat') {
+        const earlier = await this.replays.earlier(call);
+        if (earlier) return earlier;
+        continue;
+      }
+      if (verdict.code !== 'approval_required') throw verdict;
+      do {
+        if (Date.now() >= patience || this.capacity.closing) throw verdict;
+        await call.pause(Math.min(APPROVAL_POLL_MS, patience - Date.now()));
+      } while (await this.approvals.isPending(verdict.facts.approvalId ?? ''));
+    }
+  }
+
+  private storable(args: JsonObject): string {
+    return JSON.stringify(this.secrets.mask().json(args));
+  }
+}
+
+function refuseInexactNumbers(args: JsonObject): void {
+  const path = findPath(args, (value) => value === Infinity || value === -Infinity);
+  const message = 'has more digits than a number can hold exactly. Send it as a string';
+  if (path) throw invalid('invalid_arguments', 'Invalid arguments', [{ path: pointer(path), message }]);
+}
+
+function requireScopesForId(caller: Caller, { offered, scopes }: Tool, args: JsonObject): void {
+  if (offered.scopedBy === undefined) return;
+  const id = String(args[offered.scopedBy]);
+  const missing = scopes.filter((scope) => !holds(caller, scopeFor(scope, id)));
+  if (missing.length > 0) throw insufficientScope(missing);
+}

@@ -1,0 +1,83 @@
+import { closest, distance } from 'fastest-levenshtein';
+import { z } from 'zod';
+import { configSchema } from './schema.js';
+
+export type Path = readonly PropertyKey[];
+
+export interface Problem {
+  path: Path;
+  /** Continues the sentence that the path begins. Never holds a value, which could be a secret. */
+  message: string;
+}
+
+/** A start that the user's settings prevent. The message lists every problem, one a line. */
+export class ConfigError extends Error {}
+
+export function nameOf(path: Path): string {
+  const name = path.map((key) => (typeof key === 'number' ? `[${key}]` : `.${String(key)}`)).join('');
+  return name.slice(1) || 'The config';
+}
+
+function keysAt(path: Path): string[] {
+  const bare = (schema: unknown): unknown =>
+    schema instanceof z.ZodOptional || schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault
+      ? bare(schema.unwrap())
+      : schema;
+  const found = path.reduce<unknown>((schema, key) => {
+    if (schema instanceof z.ZodRecord) return bare(schema.valueType);
+    return schema instanceof z.ZodObject ? bare(schema.shape[String(key)]) : undefined;
+  }, configSchema);
+  return found instanceof z.ZodObject ? Object.keys(found.shape) : [];
+}
+
+function suggestion(key: string, parent: Path): string {
+  const plain = (name: string): string => name.toLowerCase().replace(/[_-]/g, '');
+  const known = keysAt(parent);
+  const elsewhere = [[], ...keysAt([]).map((section) => [section])]
+    .flatMap((path) => keysAt(path).map((name) => [...path, name]))
+    .find((path) => plain(path.at(-1) ?? '') === plain(key));
+  const nearest = known.length > 0 ? closest(plain(key), known.map(plain)) : '';
+  const near = known.find((name) => plain(name) === nearest);
+  if (near && distance(plain(key), nearest) <= 2) return `Did you mean ${near}?`;
+  if (elsewhere) return `Did you mean ${nameOf(elsewhere)}?`;
+  return `The settings here are ${known.join(', ')}.`;
+}
+
+const KINDS: Record<string, string> = {
+  string: 'text',
+  number: 'a number',
+  int: 'a whole number',
+  boolean: 'true or false',
+  array: 'a list',
+  object: 'a mapping of settings',
+  record: 'a mapping',
+};
+
+/** Words for zod's own checks; a check with a message of its own keeps it. */
+export function phrase(issue: z.core.$ZodRawIssue): string | undefined {
+  switch (issue.code) {
+    case 'invalid_type':
+      return issue.input === undefined ? 'is required' : `must be ${KINDS[issue.expected] ?? issue.expected}`;
+    case 'invalid_value':
+      return `must be one of ${issue.values.join(', ')}`;
+    case 'too_small':
+      return `must be ${issue.inclusive ? 'at least' : 'more than'} ${issue.minimum}`;
+    case 'too_big':
+      return `must be at most ${issue.maximum}${issue.origin === 'string' ? ' characters' : ''}`;
+    case 'invalid_key':
+      return issue.issues[0]?.message;
+    default:
+      return undefined;
+  }
+}
+
+export function problemsOf(error: z.ZodError): Problem[] {
+  return error.issues.flatMap((issue) =>
+    issue.code === 'unrecognized_keys'
+      ? issue.keys.map((key) => ({
+          path: [...issue.path, key],
+          message: `is not a setting. ${suggestion(key, issue.path)}`,
+        }))
+      : [{ path: issue.path, message: issue.message }],
+  );
+}

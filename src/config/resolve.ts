@@ -1,0 +1,69 @@
+import { createPublicKey, createSecretKey, type KeyObject } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { parseEnv } from 'node:util';
+import { readText } from './file.js';
+import type { Problem } from './problems.js';
+import type { Config } from './schema.js';
+
+const KEY_TYPES = { HS256: undefined, RS256: 'rsa', ES256: 'ec' };
+
+/** Throws unless the key suits the algorithm. */
+export function verificationKey(key: string, algorithm: keyof typeof KEY_TYPES): KeyObject {
+  // An environment file cannot always hold line breaks, so a PEM often arrives with `\n` written out.
+  const parsed =
+    algorithm === 'HS256' && !key.includes('-----BEGIN')
+      ? createSecretKey(Buffer.from(key))
+      : createPublicKey(key.replaceAll('\\n', '\n'));
+  if (parsed.asymmetricKeyType !== KEY_TYPES[algorithm]) throw new Error(`Not a key for ${algorithm}.`);
+  return parsed;
+}
+
+/** Makes every path absolute, and reports what the schema alone cannot see. */
+export function resolveConfig(config: Config, folder: string): Problem[] {
+  const problems: Problem[] = [];
+  const existing = (file: string, ...path: PropertyKey[]): string => {
+    const absolute = resolve(folder, file);
+    if (!existsSync(absolute)) problems.push({ path, message: `names ${absolute}, which does not exist.` });
+    return absolute;
+  };
+
+  if (config.database.startsWith('sqlite:') && config.database !== 'sqlite::memory:') {
+    config.database = `sqlite:${resolve(folder, config.database.slice('sqlite:'.length))}`;
+  }
+  config.tools = config.tools.map((tool, index) => (typeof tool === 'string' ? existing(tool, 'tools', index) : tool));
+  for (const credential of Object.values(config.credentials)) credential.file &&= resolve(folder, credential.file);
+  for (const [id, agent] of Object.entries(config.agents)) agent.module &&= existing(agent.module, 'agents', id, 'module');
+  for (const [name, server] of Object.entries(config.mcpServers)) {
+    server.cwd = resolve(folder, server.cwd ?? '.');
+    if (!server.envFile) continue;
+    try {
+      server.env = { ...(parseEnv(readText(resolve(folder, server.envFile))) as Record<string, string>), ...server.env };
+    } catch {
+      problems.push({ path: ['mcpServers', name, 'envFile'], message: 'cannot be read as UTF-8 text.' });
+    }
+  }
+  for (const [name, api] of Object.entries(config.openapi)) {
+    if (!/^https?:\/\//i.test(api.spec)) api.spec = resolve(folder, api.spec);
+    if (Object.hasOwn(config.mcpServers, name)) {
+      problems.push({ path: ['openapi', name], message: 'has the name of an MCP server. Rename one.' });
+    }
+  }
+
+  const { jwt, mcpAuth } = config.auth;
+  if (jwt?.jwksFile) jwt.jwksFile = existing(jwt.jwksFile, 'auth', 'jwt', 'jwksFile');
+  try {
+    if (jwt?.key) verificationKey(jwt.key, jwt.algorithm);
+  } catch {
+    const message = `is not a key for ${jwt?.algorithm}. RS256 and ES256 take a public key as PEM; a shared secret needs algorithm: HS256.`;
+    problems.push({ path: ['auth', 'jwt', 'key'], message });
+  }
+  if (mcpAuth && !config.server.publicUrl && !isLoopback(config.server.host)) {
+    problems.push({ path: ['auth', 'mcpAuth'], message: 'needs server.publicUrl, the URL that clients use.' });
+  }
+  return problems;
+}
+
+export function isLoopback(host: string): boolean {
+  return /^(localhost|(::ffff:)?127(\.\d{1,3}){3}|::1|\[::1\])$/i.test(host);
+}

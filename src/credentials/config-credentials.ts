@@ -1,0 +1,41 @@
+import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
+import { readText } from '../config/file.js';
+import type { Config } from '../config/schema.js';
+import { Log } from '../logging/log.js';
+import { Secrets } from '../logging/secrets.js';
+import { messageOf } from '../model/failure.js';
+
+/** The credentials that the config names. A file is read again after a second, so it can be rotated. */
+@Injectable()
+export class ConfigCredentials {
+  private places = new Map<string, Config['credentials'][string]>();
+  private readonly recent = new LRUCache<string, string>({ max: 1000, ttl: 1000, memoMethod: (name) => this.read(name) });
+
+  constructor(
+    private readonly secrets: Secrets,
+    private readonly log: Log,
+  ) {}
+
+  use(places: Config['credentials']): void {
+    this.places = new Map(Object.entries(places));
+    this.recent.clear();
+    for (const name of this.places.keys()) this.valueOf(name);
+  }
+
+  valueOf(name: string): string | undefined {
+    return this.recent.memo(name) || undefined;
+  }
+
+  private read(name: string): string {
+    const { env, file } = this.places.get(name) ?? {};
+    try {
+      const value = (file ? readText(file) : env && process.env[env])?.trim();
+      this.secrets.share(`credentials.${name}`, value);
+      return value ?? '';
+    } catch (error) {
+      this.log.warn(`The file of credential ${name} cannot be read: ${messageOf(error)}`);
+      return '';
+    }
+  }
+}

@@ -1,0 +1,36 @@
+import { createHash, randomUUID } from 'node:crypto';
+import { isObject } from './json.js';
+
+let [lastTime, stamp, sequence] = [0, '', 0];
+
+/** The smallest id that could be made at that time. */
+export function idFloor(prefix: string, time: number): string {
+  return `${prefix}_${time.toString(16).padStart(12, '0')}`;
+}
+
+/** Ids sort by time, so the primary key alone serves paging, pruning and cheap appends. */
+export function newId(prefix: string): string {
+  const now = Date.now();
+  if (now !== lastTime) [lastTime, stamp, sequence] = [now, idFloor('', now), 0x1000];
+  return prefix + stamp + (sequence++).toString(16) + randomUUID().slice(24);
+}
+
+export function sha256(text: string): string {
+  return createHash('sha256').update(text).digest('hex');
+}
+
+function canonical(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(canonical).join()}]`;
+  if (!isObject(value)) return JSON.stringify(value) ?? 'null';
+  const keys = Object.keys(value).sort();
+  return `{${keys.map((key) => `${JSON.stringify(key)}:${canonical(value[key])}`).join()}}`;
+}
+
+/** The same for equal JSON values, whatever their key order. Unlike RFC 8785, it takes any string. */
+export function digestOf(value: unknown): string {
+  return sha256(canonical(value));
+}
+
+export function sameJson(one: unknown, other: unknown): boolean {
+  return canonical(one) === canonical(other);
+}

@@ -1,0 +1,51 @@
+import type { SourceRules } from '../config/source-schema.js';
+import { sha256 } from '../model/ids.js';
+import type { SkippedTool, ToolSource } from '../model/source.js';
+import type { SourceTool, ToolKind } from '../model/tool.js';
+import { Lane } from './lane.js';
+import { Tool, type Home } from './tool.js';
+
+const LONGEST_NAME = 64;
+
+const safe = (name: string): string => name.replace(/[^A-Za-z0-9_-]/gu, '_');
+
+/** One source as the registry keeps it: its state, and its tools under the names that they ask for. */
+export class SourceEntry implements Home {
+  state: 'starting' | 'ready' | 'down' | 'disabled';
+  lastError: string | null = null;
+  /** Undefined until the source has listed its tools once. */
+  tools?: Tool[];
+  skipped: SkippedTool[] = [];
+  /** Tools whose name an earlier one has. */
+  shadowed: SkippedTool[] = [];
+  readonly prefix: string;
+  readonly lane: Lane;
+
+  constructor(
+    readonly name: string,
+    readonly kind: ToolKind,
+    readonly rules: Partial<SourceRules>,
+    readonly source?: ToolSource,
+  ) {
+    this.state = source ? 'starting' : 'disabled';
+    this.prefix = safe(rules.prefix ?? `${name}_`);
+    this.lane = new Lane(rules.maxConcurrent, rules.maxQueued);
+  }
+
+  offer(offered: SourceTool[]): void {
+    const wanted = new Map<string, number>();
+    for (const { name } of offered) wanted.set(safe(name), (wanted.get(safe(name)) ?? 0) + 1);
+    // The suffix depends on the names alone, so it is the same after a restart and on every replica.
+    const published = (name: string): string => {
+      const whole = this.prefix + safe(name);
+      const contested = safe(name) !== name && wanted.get(safe(name)) !== 1;
+      if (whole.length <= LONGEST_NAME && !contested) return whole;
+      return `${whole.slice(0, LONGEST_NAME - 9)}_${sha256(`${this.name}/${name}`).slice(0, 8)}`;
+    };
+    const { include, exclude = [] } = this.rules;
+    this.tools = offered
+      .map((tool) => new Tool(published(tool.name), tool, this))
+      .filter((tool) => !include || include.some((glob) => tool.matches(glob)))
+      .filter((tool) => !exclude.some((glob) => tool.matches(glob)));
+  }
+}

@@ -1,0 +1,150 @@
+import { Injectable } from '@nestjs/common';
+import { Log } from '../logging/log.js';
+import { Secrets } from '../logging/secrets.js';
+import { couldMatchUnder } from '../model/glob.js';
+import type { SkippedTool, SourceReport } from '../model/source.js';
+import type { ToolKind } from '../model/tool.js';
+import type { SourceEntry } from './source-entry.js';
+import type { Tool } from './tool.js';
+
+export interface SourceStatus {
+  name: string;
+  kind: ToolKind;
+  state: SourceEntry['state'];
+  tool_count: number;
+  last_error: string | null;
+  skipped: SkippedTool[];
+}
+
+/** Every published tool by name, kept in step with the sources that offer them. */
+@Injectable()
+export class ToolRegistry {
+  private builtIn: SourceEntry[] = [];
+  private wanted: SourceEntry[] = [];
+  private serving: SourceEntry[] = [];
+  private readonly running = new Map<SourceEntry, Promise<void>>();
+  private readonly retiring = new Map<SourceEntry, Promise<void>>();
+  private byName = new Map<string, Tool>();
+  private all: readonly Tool[] = [];
+
+  constructor(
+    private readonly log: Log,
+    private readonly secrets: Secrets,
+  ) {}
+
+  find(name: string): Tool | undefined {
+    return this.byName.get(name);
+  }
+
+  /** The same array until something changes. */
+  list(): readonly Tool[] {
+    return this.all;
+  }
+
+  /** Toolbooth's own tools, whose names no source can take. */
+  addBuiltIn(entry: SourceEntry): void {
+    this.builtIn.push(entry);
+    this.setSources(this.wanted);
+  }
+
+  /** The configured sources, in the order that decides a contested name. Those already here keep running. */
+  setSources(entries: SourceEntry[]): void {
+    this.wanted = entries;
+    for (const entry of [...this.builtIn, ...entries]) {
+      if (!entry.source || this.running.has(entry)) continue;
+      let tried = (): void => {};
+      this.running.set(entry, new Promise((resolve) => (tried = resolve)));
+      entry.source.start((report) => {
+        if (this.running.has(entry)) this.onReport(entry, report);
+        tried();
+      });
+    }
+    this.publish();
+  }
+
+  /** Resolves when each source has been tried once. */
+  async tried(): Promise<void> {
+    await Promise.all(this.running.values());
+  }
+
+  /** A source that has never listed its tools, and might have one that the name or glob matches. */
+  unloadedFor(glob: string): string | undefined {
+    return this.serving.find(({ source, tools, prefix }) => source && !tools && couldMatchUnder(glob, prefix))?.name;
+  }
+
+  statuses(): SourceStatus[] {
+    return this.serving.map(({ name, kind, state, tools = [], lastError, skipped, shadowed }) => ({
+      name,
+      kind,
+      state,
+      tool_count: tools.length - shadowed.length,
+      last_error: lastError,
+      skipped: [...skipped, ...shadowed],
+    }));
+  }
+
+  async stop(): Promise<void> {
+    const entries = [...this.running.keys(), ...this.retiring.keys()];
+    this.running.clear();
+    await Promise.allSettled(entries.flatMap(({ source }) => source?.stop() ?? []));
+  }
+
+  private onReport(entry: SourceEntry, report: SourceReport): void {
+    const mask = this.secrets.mask();
+    const source = entry.name;
+    entry.state = report.state;
+    if (report.state === 'down') {
+      const error = mask.text(report.error);
+      if (error !== entry.lastError) this.log.warn(`Source ${source} is down: ${error}`, { source });
+      entry.lastError = error;
+      if (!this.serving.includes(entry)) this.publish();
+      return;
+    }
+    entry.lastError = null;
+    entry.skipped = mask.json(report.skipped ?? []);
+    entry.offer(report.tools);
+    this.log.info(`Source ${source} is ready`, { source, tools: entry.tools?.length });
+    for (const { name, reason } of entry.skipped) this.log.warn(`Skipped ${name} of ${source}: ${reason}`, { source });
+    this.publish();
+  }
+
+  private publish(): void {
+    // A changed source goes on serving until its successor has been tried, so that a reload leaves no gap.
+    const current = (entry: SourceEntry): SourceEntry =>
+      (entry.state === 'starting' && this.serving.find(({ name, kind }) => name === entry.name && kind === entry.kind)) ||
+      entry;
+    this.serving = [...this.builtIn, ...this.wanted.map(current)];
+    this.byName = new Map();
+    for (const entry of this.serving) this.claimNames(entry);
+    this.all = [...this.byName.values()];
+    for (const entry of this.running.keys()) {
+      if (!this.serving.includes(entry) && !this.wanted.includes(entry)) this.retire(entry);
+    }
+  }
+
+  private claimNames(entry: SourceEntry): void {
+    const before = new Set(entry.shadowed.map(({ name }) => name));
+    entry.shadowed = [];
+    for (const tool of entry.tools ?? []) {
+      const holder = this.byName.get(tool.name);
+      if (!holder) {
+        this.byName.set(tool.name, tool);
+        continue;
+      }
+      const reason = `${holder.source.name} and ${entry.name} both publish ${tool.name}, and the first in the config keeps it. Give one a prefix.`;
+      entry.shadowed.push({ name: tool.offered.name, reason });
+      if (!before.has(tool.offered.name)) this.log.warn(reason, { source: entry.name });
+    }
+  }
+
+  private retire(entry: SourceEntry): void {
+    this.running.delete(entry);
+    const stopped = entry.lane.idle().then(() => entry.source?.stop());
+    this.retiring.set(
+      entry,
+      stopped
+        .catch(() => this.log.warn(`Source ${entry.name} did not stop cleanly`))
+        .finally(() => this.retiring.delete(entry)),
+    );
+  }
+}

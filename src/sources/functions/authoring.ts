@@ -1,0 +1,34 @@
+import { SetMetadata } from '@nestjs/common';
+import type { z } from 'zod';
+import type { ToolDefinition, ToolOptions, ToolResultParts } from '../../model/definition.js';
+import type { JsonObject } from '../../model/json.js';
+
+// Registered symbols, because a tool module may import another copy of this package than the one that runs it.
+export const TOOL_ERROR = Symbol.for('toolbooth.ToolError');
+export const TOOL_RESULT = Symbol.for('toolbooth.toolResult');
+export const TOOL_OPTIONS = Symbol.for('toolbooth.Tool');
+
+/** A failure whose message the caller should read. Any other exception is logged and kept from the caller. */
+export class ToolError extends Error {
+  override readonly name = 'ToolError';
+  readonly [TOOL_ERROR] = true;
+}
+
+/** Return this from a tool for full control over its result. */
+export function toolResult(parts: ToolResultParts): ToolResultParts {
+  return Object.assign({ [TOOL_RESULT]: true }, parts);
+}
+
+/** Only adds types: with a zod schema, `run` knows its arguments. */
+export function defineTool<Input extends z.ZodType>(
+  tool: ToolDefinition<z.output<Input>, Input> & { inputSchema: Input },
+): ToolDefinition<z.output<Input>, Input>;
+export function defineTool<Args = JsonObject>(tool: ToolDefinition<Args, JsonObject>): ToolDefinition<Args, JsonObject>;
+export function defineTool(tool: ToolDefinition<never>): ToolDefinition<never> {
+  return tool;
+}
+
+/** Publishes a provider's method `(args, context)` as a tool, under the method's name unless one is given. */
+export function Tool(options: Partial<ToolOptions> = {}): MethodDecorator {
+  return SetMetadata(TOOL_OPTIONS, options);
+}

@@ -1,0 +1,15 @@
+import type { SourceReport, ToolSource } from '../../model/source.js';
+import type { SourceTool } from '../../model/tool.js';
+
+/** Tools that live in this process, and so are always ready. */
+export class FunctionSource implements ToolSource {
+  readonly kind = 'function';
+
+  constructor(private readonly tools: SourceTool[]) {}
+
+  start(report: (report: SourceReport) => void): void {
+    report({ state: 'ready', tools: this.tools });
+  }
+
+  async stop(): Promise<void> {}
+}

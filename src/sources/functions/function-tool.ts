@@ -1,0 +1,89 @@
+import { isSpecType } from '@modelcontextprotocol/server';
+import { z } from 'zod';
+import { phrase } from '../../config/problems.js';
+import { seconds, text, texts } from '../../config/settings.js';
+import type { ToolDefinition, ToolResultParts } from '../../model/definition.js';
+import { invalid, messageOf } from '../../model/failure.js';
+import { isObject, mapValues, own, pointer, type JsonObject } from '../../model/json.js';
+import { outputOf, SIDE_EFFECTS, textBlock, type SourceTool, type ToolOutput } from '../../model/tool.js';
+import { toolSchema } from '../../registry/dialect.js';
+import { TOOL_ERROR, TOOL_RESULT } from './authoring.js';
+
+const anyObject = z.custom<JsonObject>(isObject, 'must be an object').optional();
+const definitionSchema = z.strictObject({
+  name: z.string().regex(/^[A-Za-z0-9_-]{1,64}$/, 'must be 1 to 64 letters, digits, "_" or "-"'),
+  title: z.string().optional(),
+  description: z.string().optional(),
+  inputSchema: anyObject,
+  outputSchema: anyObject,
+  sideEffect: z.enum(SIDE_EFFECTS).default('external_effect'),
+  annotations: anyObject,
+  _meta: anyObject,
+  scopes: texts.optional(),
+  credential: text.optional(),
+  timeoutSeconds: seconds.optional(),
+  run: z.custom((value) => typeof value === 'function', 'must be a function'),
+});
+
+const isZod = (schema: unknown): schema is z.ZodType => isObject(schema) && '_zod' in schema;
+const branded = (value: unknown, brand: symbol): boolean => isObject(value) && brand in value;
+
+function jsonSchema(schema: JsonObject, io: 'input' | 'output'): JsonObject {
+  try {
+    if (isZod(schema)) return toolSchema(z.toJSONSchema(schema, { io, unrepresentable: 'any' }));
+    // Read as JSON Schema, either of these would check nothing.
+    if ('_def' in schema || Object.values(schema).some(isZod)) throw new Error('must be JSON Schema or a zod 4 object');
+    return toolSchema(schema);
+  } catch (error) {
+    throw new Error(`${io}Schema ${messageOf(error)}`, { cause: error });
+  }
+}
+
+/** Takes zod's defaults, but not its other changes: every key and value arrives as it was sent and checked. */
+function withDefaults(sent: unknown, parsed: unknown): unknown {
+  if (Array.isArray(sent) && Array.isArray(parsed)) return sent.map((item, at) => withDefaults(item, parsed[at]));
+  if (!isObject(sent) || !isObject(parsed)) return sent;
+  return { ...parsed, ...mapValues(sent, (value, key) => withDefaults(value, own(parsed, key))) };
+}
+
+async function refineWith(schema: z.ZodType, args: JsonObject): Promise<JsonObject> {
+  const parsed = await schema.safeParseAsync(args);
+  if (parsed.success) return withDefaults(args, parsed.data) as JsonObject;
+  const details = parsed.error.issues.map(({ path, message }) => ({ path: pointer(path), message }));
+  throw invalid('invalid_arguments', 'Invalid arguments', details);
+}
+
+function outputOfParts(parts: ToolResultParts): ToolOutput {
+  const { content: blocks, ...rest } = JSON.parse(JSON.stringify(parts)) as ToolResultParts;
+  const { structuredContent, isError, metadata = {}, artifacts = [] } = rest;
+  const content = blocks ?? (structuredContent ? outputOf(structuredContent).content : []);
+  const valid = isObject(structuredContent ?? {}) && isObject(metadata) && Array.isArray(artifacts);
+  if (!valid || !isSpecType.CallToolResult({ content, isError })) {
+    throw new Error('toolResult() takes MCP content blocks, objects as structuredContent and metadata, and a list of artifacts.');
+  }
+  return { ...rest, content };
+}
+
+/** Throws what is wrong with the definition. */
+export function functionTool(definition: unknown): SourceTool {
+  const checked = definitionSchema.safeParse(definition, { error: phrase });
+  if (!checked.success) {
+    throw new Error(checked.error.issues.map(({ path, message }) => `${path.join('.')} ${message}`.trim()).join('; '));
+  }
+  const { inputSchema = { type: 'object', properties: {} }, outputSchema, ...options } = checked.data;
+  return {
+    ...options,
+    inputSchema: jsonSchema(inputSchema, 'input'),
+    outputSchema: outputSchema && jsonSchema(outputSchema, 'output'),
+    refine: isZod(inputSchema) ? (args) => refineWith(inputSchema, args) : undefined,
+    async run(args, context) {
+      try {
+        const value = await (definition as ToolDefinition).run(args, context);
+        return branded(value, TOOL_RESULT) ? outputOfParts(value as ToolResultParts) : outputOf(value);
+      } catch (error) {
+        if (branded(error, TOOL_ERROR)) return { isError: true, content: [textBlock(messageOf(error))] };
+        throw error;
+      }
+    },
+  };
+}

@@ -1,0 +1,72 @@
+import { Inject, Injectable } from '@nestjs/common';
+import { CONFIG, type Config } from '../config/schema.js';
+import type { McpServerConfig, OpenApiConfig } from '../config/source-schema.js';
+import { VERSION } from '../config/version.js';
+import { ConfigCredentials } from '../credentials/config-credentials.js';
+import { Log } from '../logging/log.js';
+import { Secrets } from '../logging/secrets.js';
+import { digestOf } from '../model/ids.js';
+import type { SourceHost, ToolSource } from '../model/source.js';
+import { SourceEntry } from '../registry/source-entry.js';
+import { ToolRegistry } from '../registry/tool-registry.js';
+import { FunctionLoader } from './functions/function-loader.js';
+import { FunctionSource } from './functions/function-source.js';
+import { secretsOf } from './upstream-secrets.js';
+
+type Upstream = McpServerConfig | OpenApiConfig;
+
+/** Turns the config's sources into the registry's, at the start and at each reload. */
+@Injectable()
+export class SourceLoader {
+  private functions: SourceEntry[] = [];
+  /** By the digest of their name and settings. */
+  private upstreams = new Map<string, SourceEntry>();
+
+  constructor(
+    @Inject(CONFIG) private readonly config: Config,
+    private readonly registry: ToolRegistry,
+    private readonly functionLoader: FunctionLoader,
+    private readonly credentials: ConfigCredentials,
+    private readonly secrets: Secrets,
+    private readonly log: Log,
+  ) {}
+
+  async start(): Promise<void> {
+    const tools = await this.functionLoader.load();
+    if (tools.length > 0) {
+      this.functions = [new SourceEntry('functions', 'function', { prefix: '' }, new FunctionSource(tools))];
+    }
+    await this.apply(this.config);
+  }
+
+  /** A source whose settings are unchanged keeps running. */
+  async apply({ mcpServers, openapi, credentials }: Config): Promise<void> {
+    const upstreams = new Map<string, SourceEntry>();
+    for (const [name, settings] of [...Object.entries(mcpServers), ...Object.entries(openapi)]) {
+      const digest = digestOf([name, settings]);
+      upstreams.set(digest, this.upstreams.get(digest) ?? (await this.entryFor(name, settings)));
+    }
+    this.upstreams = upstreams;
+    this.credentials.use(credentials);
+    this.registry.setSources([...this.functions, ...upstreams.values()]);
+  }
+
+  private async entryFor(name: string, settings: Upstream): Promise<SourceEntry> {
+    this.secrets.addForSource(name, secretsOf(settings));
+    const source = settings.disabled ? undefined : await this.sourceFor(name, settings);
+    return new SourceEntry(name, 'spec' in settings ? 'http_api' : 'mcp', settings, source);
+  }
+
+  /** The code for a kind of source is loaded only when the config has one. */
+  private async sourceFor(name: string, settings: Upstream): Promise<ToolSource> {
+    const host: SourceHost = {
+      version: VERSION,
+      resultBytes: this.config.limits.resultBytes,
+      credential: () => settings.credential && this.credentials.valueOf(settings.credential),
+      log: (level, message) => this.log[level](message, { source: name }),
+    };
+    return 'spec' in settings
+      ? new (await import('./openapi/openapi-source.js')).OpenApiSource(settings, host)
+      : new (await import('./mcp/mcp-source.js')).McpSource(settings, host);
+  }
+}

@@ -1,0 +1,44 @@
+interface Waiter<In, Out> {
+  item: In;
+  resolve: (result: Out) => void;
+  reject: (error: unknown) => void;
+}
+
+const LARGEST_BATCH = 500;
+
+/**
+ * Lets the requests that arrive together share one query or one commit. An item never joins a batch that has
+ * begun, so its answer is never older than its question.
+ */
+export class Batcher<In, Out> {
+  private waiting: Waiter<In, Out>[] = [];
+  private busy = false;
+
+  /** `run` answers each item in order. If it throws, everything that waits fails with it, and so fails fast. */
+  constructor(private readonly run: (items: In[]) => Promise<Out[]>) {}
+
+  add(item: In): Promise<Out> {
+    return new Promise((resolve, reject) => {
+      this.waiting.push({ item, resolve, reject });
+      this.schedule();
+    });
+  }
+
+  private schedule(): void {
+    if (this.busy || this.waiting.length === 0) return;
+    this.busy = true;
+    setImmediate(() => void this.runBatch());
+  }
+
+  private async runBatch(): Promise<void> {
+    const batch = this.waiting.splice(0, LARGEST_BATCH);
+    try {
+      const results = await this.run(batch.map(({ item }) => item));
+      batch.forEach(({ resolve }, index) => resolve(results[index] as Out));
+    } catch (error) {
+      for (const { reject } of [...batch, ...this.waiting.splice(0)]) reject(error);
+    }
+    this.busy = false;
+    this.schedule();
+  }
+}

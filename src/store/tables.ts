@@ -1,0 +1,113 @@
+import type { Kysely } from 'kysely';
+
+// Times are milliseconds since the epoch, and structured values are JSON text: both read alike in either database.
+
+export interface TaskRow {
+  id: string;
+  grant_hash: string;
+  workspace_id: string;
+  agent_id: string;
+  user_id: string | null;
+  parent_id: string | null;
+  root_id: string;
+  /** The ids from the root down to this task. */
+  lineage: string;
+  /** The issuer's. */
+  scopes: string;
+  /** The scopes that it takes to start this task. */
+  needs: string;
+  rules: string;
+  max_side_effect: string;
+  max_calls: number | null;
+  calls_used: number;
+  /** Calls used under each rule that has a budget, by the rule's index. */
+  rule_calls: string;
+  metadata: string;
+  state: string;
+  created_at: number;
+  expires_at: number;
+  ended_at: number | null;
+}
+
+/** A call's row is also the claim on its replay key. */
+export interface CallRow {
+  id: string;
+  call_id: string | null;
+  created_at: number;
+  door: string;
+  caller: string;
+  user_id: string | null;
+  workspace_id: string | null;
+  agent_id: string | null;
+  task_id: string | null;
+  tool: string;
+  arguments_digest: string;
+  arguments: string | null;
+  outcome: string;
+  replayed: number;
+  duration_ms: number | null;
+  deadline: number | null;
+  replay_key: string | null;
+  result: string | null;
+}
+
+export interface ApprovalRow {
+  id: string;
+  /** Caller, tool and arguments, while the approval can still answer that call. */
+  live_key: string | null;
+  caller: string;
+  user_id: string | null;
+  workspace_id: string | null;
+  agent_id: string | null;
+  task_id: string | null;
+  tool: string;
+  arguments: string;
+  state: string;
+  reason: string | null;
+  decided_by: string | null;
+  created_at: number;
+  expires_at: number;
+}
+
+export interface CredentialRow {
+  workspace_id: string;
+  name: string;
+  /** Empty for the workspace's own. */
+  user_id: string;
+  sealed: string;
+  updated_at: number;
+}
+
+export interface SessionRow {
+  id: string;
+  agent_id: string;
+  user_id: string | null;
+  workspace_id: string | null;
+  root_task_id: string | null;
+  name: string;
+  created_at: number;
+  updated_at: number;
+}
+
+export interface RunRow {
+  id: string;
+  session_id: string;
+  task_id: string;
+  message: string;
+  content: string | null;
+  status: string;
+  created_at: number;
+}
+
+export interface Tables {
+  schema_versions: { version: number };
+  tasks: TaskRow;
+  calls: CallRow;
+  approvals: ApprovalRow;
+  credentials: CredentialRow;
+  sessions: SessionRow;
+  runs: RunRow;
+}
+
+/** The database, or a transaction in it. */
+export type Db = Kysely<Tables>;
