@@ -15,5 +15,7 @@ export default {
       },
     ],
   },
+  globalSetup: './test/support/global-setup.js',
+  globalTeardown: './test/support/global-teardown.js',
   testTimeout: 60_000,
 };

@@ -5,5 +5,5 @@ export default defineConfig({
   // Relative URLs follow the <base> that the server inserts, so one build serves any basePath.
   base: './',
   plugins: [react()],
-  build: { outDir: '../dist/console', emptyOutDir: true },
+  build: { outDir: '../dist/console-ui', emptyOutDir: true },
 });

@@ -28,14 +28,22 @@ export class ApprovalGate {
 
   /** Uses up the approval for this call, or gives the reason why it cannot run yet, asking if nobody has. */
   async use(tx: Db, request: ApprovalRequest): Promise<Failure | undefined> {
-    const live = await tx.selectFrom('approvals').selectAll().where('live_key', '=', request.key).executeTakeFirst();
+    const live = await tx
+      .selectFrom('approvals')
+      .selectAll()
+      .where('live_key', '=', request.key)
+      .executeTakeFirst();
     if (!live || live.expires_at <= Date.now()) return this.ask(tx, request, live);
     if (live.state === 'pending') return required(live.id);
     if (live.state === 'denied') {
       const message = `An operator denied this call${live.reason ? `: ${live.reason}` : '.'}`;
       return new Failure('approval_denied', message, { approvalId: live.id });
     }
-    await tx.updateTable('approvals').set({ state: 'used', live_key: null }).where('id', '=', live.id).execute();
+    await tx
+      .updateTable('approvals')
+      .set({ state: 'used', live_key: null })
+      .where('id', '=', live.id)
+      .execute();
     request.usedId = live.id;
     return undefined;
   }
@@ -43,7 +51,11 @@ export class ApprovalGate {
   /** For a call that never left. It answers whoever has asked again meanwhile, unless they have a decision. */
   async giveBack(tx: Db, { key, usedId = '' }: ApprovalRequest): Promise<void> {
     const approvals = tx.updateTable('approvals');
-    await approvals.set({ state: 'expired', live_key: null }).where('live_key', '=', key).where('state', '=', 'pending').execute();
+    await approvals
+      .set({ state: 'expired', live_key: null })
+      .where('live_key', '=', key)
+      .where('state', '=', 'pending')
+      .execute();
     if (await tx.selectFrom('approvals').select('id').where('live_key', '=', key).executeTakeFirst()) return;
     await approvals.set({ state: 'approved', live_key: key }).where('id', '=', usedId).execute();
   }
@@ -64,7 +76,8 @@ export class ApprovalGate {
       const message = `${MOST_PENDING} of your calls already wait for approval. Try again once some are decided.`;
       return new Failure('rate_limited', message, { retryAfterSeconds: 30 });
     }
-    if (lapsed) await tx.updateTable('approvals').set({ live_key: null }).where('id', '=', lapsed.id).execute();
+    if (lapsed)
+      await tx.updateTable('approvals').set({ live_key: null }).where('id', '=', lapsed.id).execute();
     const row: ApprovalRow = {
       id: newId('apr'),
       live_key: key,

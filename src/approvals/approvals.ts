@@ -9,7 +9,10 @@ import { hasLapsed, LIFETIME_MS } from './lapse.js';
 
 export const APPROVAL_STATES = ['pending', 'approved', 'denied', 'used', 'expired'];
 
-export interface ApprovalView extends Omit<ApprovalRow, 'live_key' | 'arguments' | 'created_at' | 'expires_at'> {
+export interface ApprovalView extends Omit<
+  ApprovalRow,
+  'live_key' | 'arguments' | 'created_at' | 'expires_at'
+> {
   arguments: unknown;
   created_at: string;
   expires_at: string;
@@ -41,7 +44,9 @@ export class Approvals {
       const row = await tx.selectFrom('approvals').selectAll().where('id', '=', id).executeTakeFirst();
       if (!row) throw new Failure('not_found', 'There is no such approval.');
       if (workspaces && !workspaces.includes(row.workspace_id ?? '')) {
-        throw insufficientScope([row.workspace_id ? scopeFor('approvals:write', row.workspace_id) : 'approvals:write']);
+        throw insufficientScope([
+          row.workspace_id ? scopeFor('approvals:write', row.workspace_id) : 'approvals:write',
+        ]);
       }
       if (row.state !== 'pending') throw new Failure('conflict', `This approval is already ${row.state}.`);
       const decision = {

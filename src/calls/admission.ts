@@ -20,7 +20,9 @@ const GRACE_MS = 1000;
  */
 @Injectable()
 export class Admission {
-  private readonly batcher = new Batcher((calls: Call[]) => this.store.transaction((tx) => this.admitAll(tx, calls)));
+  private readonly batcher = new Batcher((calls: Call[]) =>
+    this.store.transaction((tx) => this.admitAll(tx, calls)),
+  );
 
   constructor(
     private readonly store: Store,
@@ -61,11 +63,16 @@ export class Admission {
       let refusal: Verdict | undefined;
       if (task && !ledger.isLive(task)) refusal = deadGrant();
       else if (!claimed.has(call.id)) refusal = 'repeat';
-      else refusal = overBudget(ledger, call) ?? (call.approval && (await this.approvals.use(tx, call.approval)));
+      else
+        refusal =
+          overBudget(ledger, call) ?? (call.approval && (await this.approvals.use(tx, call.approval)));
       if (task && !refusal) ledger.spend(task, call.budgets, 1);
       verdicts.push(refusal ?? 'admitted');
     }
-    await this.removeRows(tx, calls.filter(({ id }, at) => claimed.has(id) && verdicts[at] !== 'admitted'));
+    await this.removeRows(
+      tx,
+      calls.filter(({ id }, at) => claimed.has(id) && verdicts[at] !== 'admitted'),
+    );
     await ledger.save(tx);
     return verdicts;
   }
@@ -76,7 +83,11 @@ export class Admission {
     const rows = calls
       // In key order, so that two replicas which claim the same keys cannot deadlock.
       .toSorted(({ replayKey: a = '' }, { replayKey: b = '' }) => (a < b ? -1 : Number(a > b)))
-      .map((call) => ({ ...call.row('running'), replay_key: call.replayKey ?? null, deadline: now + call.timeoutMs + GRACE_MS }));
+      .map((call) => ({
+        ...call.row('running'),
+        replay_key: call.replayKey ?? null,
+        deadline: now + call.timeoutMs + GRACE_MS,
+      }));
     const inserted = await tx
       .insertInto('calls')
       .values(rows)
@@ -90,7 +101,11 @@ export class Admission {
     if (calls.length === 0) return new Set();
     const removed = await tx
       .deleteFrom('calls')
-      .where('id', 'in', calls.map(({ id }) => id))
+      .where(
+        'id',
+        'in',
+        calls.map(({ id }) => id),
+      )
       .where('duration_ms', 'is', null)
       .returning('id')
       .execute();
@@ -101,5 +116,7 @@ export class Admission {
 function overBudget(ledger: Ledger, { budgets, request }: Call): Failure | undefined {
   const budget = ledger.exhausted(budgets);
   const calls = budget?.rule === undefined ? 'calls' : `calls to ${request.name}`;
-  return budget && new Failure('budget_exhausted', `This task has used up its budget of ${budget.max} ${calls}.`);
+  return (
+    budget && new Failure('budget_exhausted', `This task has used up its budget of ${budget.max} ${calls}.`)
+  );
 }

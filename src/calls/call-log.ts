@@ -40,7 +40,17 @@ export class CallLog {
   list(caller: Caller, filter: CallFilter & PageRequest): Promise<Page<JsonObject>> {
     return this.read(caller, filter, (calls) => {
       const query = calls
-        .select(['id', 'call_id', 'created_at', 'door', 'caller', 'user_id', 'workspace_id', 'agent_id', 'task_id'])
+        .select([
+          'id',
+          'call_id',
+          'created_at',
+          'door',
+          'caller',
+          'user_id',
+          'workspace_id',
+          'agent_id',
+          'task_id',
+        ])
         .select(['tool', 'arguments_digest', 'arguments', 'outcome', 'replayed', 'duration_ms']);
       return page(query, filter, (row) => ({
         ...row,
@@ -68,14 +78,29 @@ export class CallLog {
         from ${recent} as recent group by 1`.execute(db);
     });
     const buckets = Array.from({ length: BUCKETS }, (_, index) => {
-      const { calls = 0, failures = 0, mean_ms = 0, max_ms = 0 } = rows.find(({ slot }) => slot === index) ?? {};
-      return { at: isoTime(start + index * width), calls, failures, mean_ms: Math.round(mean_ms * 10) / 10, max_ms };
+      const {
+        calls = 0,
+        failures = 0,
+        mean_ms = 0,
+        max_ms = 0,
+      } = rows.find(({ slot }) => slot === index) ?? {};
+      return {
+        at: isoTime(start + index * width),
+        calls,
+        failures,
+        mean_ms: Math.round(mean_ms * 10) / 10,
+        max_ms,
+      };
     });
     const truncated = rows.reduce((total, { calls }) => total + calls, 0) >= MOST_COUNTED;
     return { bucket_seconds: width / 1000, truncated, buckets };
   }
 
-  private async read<T>(caller: Caller, filter: CallFilter, work: (calls: Calls, db: Db) => Promise<T>): Promise<T> {
+  private async read<T>(
+    caller: Caller,
+    filter: CallFilter,
+    work: (calls: Calls, db: Db) => Promise<T>,
+  ): Promise<T> {
     const workspaces = workspacesFor(caller, 'calls:read');
     await this.recorder.flush();
     return this.store.query(async (db) => {

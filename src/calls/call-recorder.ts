@@ -128,7 +128,8 @@ export class CallRecorder {
   }
 
   private reportDropped(): void {
-    if (this.dropped > 0) this.log.error(`${this.dropped} rows of the call log were lost while the store was down.`);
+    if (this.dropped > 0)
+      this.log.error(`${this.dropped} rows of the call log were lost while the store was down.`);
     this.dropped = 0;
   }
 }

@@ -44,7 +44,11 @@ export class CallService {
 
   /** Throws only a Failure. */
   async call(caller: Caller, request: CallRequest): Promise<CallResult> {
-    const call = new Call(caller, request, this.config.calls.storeArguments ? this.storable(request.arguments) : null);
+    const call = new Call(
+      caller,
+      request,
+      this.config.calls.storeArguments ? this.storable(request.arguments) : null,
+    );
     const span = this.tracing.start(request.headers);
     call.trace = span?.headers;
     let outcome: Outcome;
@@ -59,7 +63,8 @@ export class CallService {
     const facts = { door: request.door, source: call.tool?.source.name ?? '', outcome: outcomeCode(outcome) };
     this.metrics.countCall(facts, Date.now() - call.startedAt);
     span?.end({ ...facts, id: call.id, tool: call.tool?.name });
-    if (outcome instanceof Failure) throw outcome;
+    if (outcome instanceof Failure)
+      throw new Failure(outcome.code, outcome.message, { ...outcome.facts, callId: call.label });
     return outcome;
   }
 
@@ -80,12 +85,16 @@ export class CallService {
     call.timeoutMs = Math.ceil((tool.timeoutSeconds ?? this.config.mcp.toolRunTimeoutSeconds) * 1000);
     call.budgets = allowance?.budgets ?? call.budgets;
     call.replayKey = this.replays.keyOf(call, tool);
-    if (allowance?.needsApproval || this.config.approvals.require.some((glob) => matchesGlob(glob, tool.name))) {
+    if (
+      allowance?.needsApproval ||
+      this.config.approvals.require.some((glob) => matchesGlob(glob, tool.name))
+    ) {
       const key = digestOf([caller.id, tool.origin, checked]);
       call.approval = { key, caller, tool: tool.name, arguments: this.storable(args) };
     }
     // A call with a replay key runs on, so that the caller's retry finds its result.
-    if (!call.replayKey) request.onGone?.(() => call.cancel(new Failure('cancelled', 'The caller went away.')));
+    if (!call.replayKey)
+      request.onGone?.(() => call.cancel(new Failure('cancelled', 'The caller went away.')));
 
     let credential: string | undefined;
     if (tool.offered.credential) {
@@ -94,7 +103,8 @@ export class CallService {
       if (earlier) return earlier;
       credential = await this.credentials.resolve(tool.offered.credential, caller.task);
     }
-    const plainRead = tool.sideEffect === 'read' && call.budgets.length === 0 && !call.replayKey && !call.approval;
+    const plainRead =
+      tool.sideEffect === 'read' && call.budgets.length === 0 && !call.replayKey && !call.approval;
     if (!plainRead || this.recorder.isFull) {
       const earlier = await this.admit(call);
       if (earlier) return earlier;

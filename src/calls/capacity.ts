@@ -28,7 +28,9 @@ export class Capacity {
     // A whole tree shares one rate, or starting subtasks would multiply it.
     this.takeToken(task?.rootId ?? id, call.startedAt);
     if (this.calls.size >= this.config.limits.concurrentCalls) {
-      throw new Failure('unavailable', 'Too many calls are in flight. Try again shortly.', { retryAfterSeconds: 1 });
+      throw new Failure('unavailable', 'Too many calls are in flight. Try again shortly.', {
+        retryAfterSeconds: 1,
+      });
     }
     this.calls.add(call);
   }

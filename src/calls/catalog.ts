@@ -24,14 +24,17 @@ export class Catalog {
   find({ task }: Caller, name: string): { tool: Tool; allowance?: Allowance } {
     const tool = this.registry.find(name);
     const allowance = tool && task && this.allowanceOf(task, tool);
-    if (!tool || (task && !allowance)) throw new Failure('tool_not_found', `Unknown tool: ${name.slice(0, 128)}`);
+    if (!tool || (task && !allowance))
+      throw new Failure('tool_not_found', `Unknown tool: ${name.slice(0, 128)}`);
     return { tool, allowance };
   }
 
   list(caller: Caller): Listed[] {
     const { task } = caller;
     const granted = task?.chain.at(-1)?.rules.flatMap(({ tools }) => Object.keys(tools));
-    const tools = granted ? [...new Set(granted)].flatMap((name) => this.registry.find(name) ?? []) : this.registry.list();
+    const tools = granted
+      ? [...new Set(granted)].flatMap((name) => this.registry.find(name) ?? [])
+      : this.registry.list();
     return tools.flatMap((tool) => {
       if (tool.missingScopes(caller).length > 0) return [];
       const inputSchema = task ? Allowance.of(task, tool)?.schema() : tool.offered.inputSchema;

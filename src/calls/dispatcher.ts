@@ -24,7 +24,8 @@ function contextOf(call: Call, credential: string | undefined, mask: Mask): Tool
     userId,
     task: task && { id: task.id, workspaceId: task.workspaceId, agentId: task.agentId },
     credential,
-    progress: (progress, total, message) => call.request.onProgress?.(progress, total, message && mask.text(message)),
+    progress: (progress, total, message) =>
+      call.request.onProgress?.(progress, total, message && mask.text(message)),
   };
 }
 
@@ -58,9 +59,17 @@ export class Dispatcher {
       return this.vet(tool, output, mask);
     } catch (error) {
       if (error instanceof Failure) throw new Failure(error.code, mask.text(error.message), error.facts);
-      const fields = { id: call.id, call_id: call.label, request_id: request.requestId, error: mask.text(traceOf(error)) };
+      const fields = {
+        id: call.id,
+        call_id: call.label,
+        request_id: request.requestId,
+        error: mask.text(traceOf(error)),
+      };
       this.log.error(`Tool ${tool.name} crashed`, fields);
-      throw new Failure('tool_crashed', `The tool ${tool.name} failed. The server's log has the cause, under call ${call.label}.`);
+      throw new Failure(
+        'tool_crashed',
+        `The tool ${tool.name} failed. The server's log has the cause, under call ${call.label}.`,
+      );
     } finally {
       clearTimeout(timer);
     }
@@ -70,10 +79,14 @@ export class Dispatcher {
     const { resultBytes } = this.config.limits;
     const json = JSON.stringify(output);
     if (Buffer.byteLength(json) > resultBytes) {
-      throw new Failure('tool_crashed', `The tool ${tool.name} ran, but its result is over the limit of ${resultBytes} bytes.`);
+      throw new Failure(
+        'tool_crashed',
+        `The tool ${tool.name} ran, but its result is over the limit of ${resultBytes} bytes.`,
+      );
     }
     const problems = output.isError ? undefined : tool.outputProblems(output.structuredContent);
-    if (problems) throw new Error(invalid('tool_crashed', 'The result breaks its outputSchema', problems).message);
+    if (problems)
+      throw new Error(invalid('tool_crashed', 'The result breaks its outputSchema', problems).message);
     return mask.json(output, json);
   }
 }

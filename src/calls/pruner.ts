@@ -44,7 +44,8 @@ export class Pruner {
       sql`delete from ${some('tasks', sql`expires_at < ${old}`)}`,
     ];
     for (const statement of statements) {
-      while (!this.stopped && (await this.store.query((db) => statement.execute(db))).numAffectedRows) await nextTurn();
+      while (!this.stopped && (await this.store.query((db) => statement.execute(db))).numAffectedRows)
+        await nextTurn();
     }
   }
 }

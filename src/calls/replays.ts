@@ -15,7 +15,9 @@ type Stored = { output: ToolOutput } | { code: FailureCode; message: string };
 
 export function storedResult(outcome: Outcome): string {
   const stored: Stored =
-    outcome instanceof Failure ? { code: outcome.code, message: outcome.message } : { output: outcome.output };
+    outcome instanceof Failure
+      ? { code: outcome.code, message: outcome.message }
+      : { output: outcome.output };
   return JSON.stringify(stored);
 }
 
@@ -41,7 +43,8 @@ export class Replays {
     for (let pause = 5; call.replayKey; pause = Math.min(pause * 2, 200)) {
       const first = await this.lookUps.add(call.replayKey);
       if (!first) break;
-      if (first.result === null && (first.deadline ?? 0) > Date.now() && isSameRequest(first, call)) await call.pause(pause);
+      if (first.result === null && (first.deadline ?? 0) > Date.now() && isSameRequest(first, call))
+        await call.pause(pause);
       else if (first.created_at + KEY_LIFETIME_MS > Date.now()) return replayOf(first, call);
       else await this.release(first);
     }
@@ -49,11 +52,15 @@ export class Replays {
   }
 
   private async release({ id }: CallRow): Promise<void> {
-    await this.store.query((db) => db.updateTable('calls').set({ replay_key: null, result: null }).where('id', '=', id).execute());
+    await this.store.query((db) =>
+      db.updateTable('calls').set({ replay_key: null, result: null }).where('id', '=', id).execute(),
+    );
   }
 
   private async claimsOn(keys: string[]): Promise<(CallRow | undefined)[]> {
-    const rows = await this.store.query((db) => db.selectFrom('calls').selectAll().where('replay_key', 'in', keys).execute());
+    const rows = await this.store.query((db) =>
+      db.selectFrom('calls').selectAll().where('replay_key', 'in', keys).execute(),
+    );
     const byKey = new Map(rows.map((row) => [row.replay_key, row]));
     return keys.map((key) => byKey.get(key));
   }
@@ -65,12 +72,23 @@ function isSameRequest(first: CallRow, call: Call): boolean {
 
 function replayOf(first: CallRow, call: Call): CallResult {
   if (!isSameRequest(first, call)) {
-    throw new Failure('idempotency_conflict', 'This Idempotency-Key was used with another tool or other arguments.');
+    throw new Failure(
+      'idempotency_conflict',
+      'This Idempotency-Key was used with another tool or other arguments.',
+    );
   }
   const stored: Stored =
     first.result === null
-      ? { code: 'outcome_unknown', message: `Call ${first.id} was started and never answered. It is not run again.` }
+      ? {
+          code: 'outcome_unknown',
+          message: `Call ${first.id} was started and never answered. It is not run again.`,
+        }
       : (JSON.parse(first.result) as Stored);
   if ('code' in stored) throw new Failure(stored.code, stored.message, { replayed: true });
-  return { callId: first.call_id ?? first.id, createdAt: first.created_at, output: stored.output, replayed: true };
+  return {
+    callId: first.call_id ?? first.id,
+    createdAt: first.created_at,
+    output: stored.output,
+    replayed: true,
+  };
 }

@@ -29,7 +29,9 @@ function parseJson(text: string): Parsed {
   const tree = parseTree(text, found, { allowTrailingComma: true, allowEmptyContent: true });
   const errors = found.map(({ offset, error }) => ({
     offset,
-    message: printParseErrorCode(error).replace(/\B[A-Z]/g, ' $&').toLowerCase(),
+    message: printParseErrorCode(error)
+      .replace(/\B[A-Z]/g, ' $&')
+      .toLowerCase(),
   }));
   const offsets = new Map<string, number>();
   const read = (node: Node, path: Path): unknown => {
@@ -87,7 +89,9 @@ export function readConfigFile(name: string): ConfigFile {
   const parsed = json ? parseJson(text) : parseYaml(text);
   const lineAt = (offset: number): number => text.slice(0, offset).split('\n').length;
   if (parsed.errors.length > 0) {
-    const byLine = new Map(parsed.errors.toReversed().map(({ offset, message }) => [lineAt(offset), message]));
+    const byLine = new Map(
+      parsed.errors.toReversed().map(({ offset, message }) => [lineAt(offset), message]),
+    );
     const lines = [...byLine]
       .sort(([a], [b]) => a - b)
       .map(([line, message]) => {

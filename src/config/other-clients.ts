@@ -27,7 +27,8 @@ export interface Notes {
 
 function without(settings: JsonObject, theirs: Set<string>, path: Path, { warnings }: Notes): JsonObject {
   const kept = Object.entries(settings).filter(([key]) => {
-    if (theirs.has(key)) warnings.push({ path: [...path, key], message: 'belongs to another MCP client and is ignored.' });
+    if (theirs.has(key))
+      warnings.push({ path: [...path, key], message: 'belongs to another MCP client and is ignored.' });
     return !theirs.has(key);
   });
   return Object.fromEntries(kept);
@@ -38,7 +39,8 @@ function adoptServer(written: unknown, path: Path, notes: Notes): unknown {
   const server = without(written, THEIR_SERVER_KEYS, path, notes);
   for (const [theirs, ours] of RENAMED) {
     if (!(theirs in server)) continue;
-    if (ours in server) notes.problems.push({ path: [...path, theirs], message: `says the same as ${ours}. Keep one.` });
+    if (ours in server)
+      notes.problems.push({ path: [...path, theirs], message: `says the same as ${ours}. Keep one.` });
     server[ours] = server[theirs];
     delete server[theirs];
   }

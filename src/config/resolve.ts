@@ -31,14 +31,21 @@ export function resolveConfig(config: Config, folder: string): Problem[] {
   if (config.database.startsWith('sqlite:') && config.database !== 'sqlite::memory:') {
     config.database = `sqlite:${resolve(folder, config.database.slice('sqlite:'.length))}`;
   }
-  config.tools = config.tools.map((tool, index) => (typeof tool === 'string' ? existing(tool, 'tools', index) : tool));
-  for (const credential of Object.values(config.credentials)) credential.file &&= resolve(folder, credential.file);
-  for (const [id, agent] of Object.entries(config.agents)) agent.module &&= existing(agent.module, 'agents', id, 'module');
+  config.tools = config.tools.map((tool, index) =>
+    typeof tool === 'string' ? existing(tool, 'tools', index) : tool,
+  );
+  for (const credential of Object.values(config.credentials))
+    credential.file &&= resolve(folder, credential.file);
+  for (const [id, agent] of Object.entries(config.agents))
+    agent.module &&= existing(agent.module, 'agents', id, 'module');
   for (const [name, server] of Object.entries(config.mcpServers)) {
     server.cwd = resolve(folder, server.cwd ?? '.');
     if (!server.envFile) continue;
     try {
-      server.env = { ...(parseEnv(readText(resolve(folder, server.envFile))) as Record<string, string>), ...server.env };
+      server.env = {
+        ...(parseEnv(readText(resolve(folder, server.envFile))) as Record<string, string>),
+        ...server.env,
+      };
     } catch {
       problems.push({ path: ['mcpServers', name, 'envFile'], message: 'cannot be read as UTF-8 text.' });
     }
@@ -59,7 +66,10 @@ export function resolveConfig(config: Config, folder: string): Problem[] {
     problems.push({ path: ['auth', 'jwt', 'key'], message });
   }
   if (mcpAuth && !config.server.publicUrl && !isLoopback(config.server.host)) {
-    problems.push({ path: ['auth', 'mcpAuth'], message: 'needs server.publicUrl, the URL that clients use.' });
+    problems.push({
+      path: ['auth', 'mcpAuth'],
+      message: 'needs server.publicUrl, the URL that clients use.',
+    });
   }
   return problems;
 }

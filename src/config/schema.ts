@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { AgentFunction, ToolDefinition } from '../model/definition.js';
-import { LABEL } from '../model/task.js';
+import { LABEL, LABEL_IN_WORDS } from '../model/task.js';
 import { between, count, flag, httpUrl, seconds, secondsOrZero, text, texts } from './settings.js';
 import { mcpServerSchema, openApiSchema } from './source-schema.js';
 
@@ -24,7 +24,9 @@ const server = z.strictObject({
     .array(text.regex(/^([\w.-]+|\[[\da-f:]+\])(:\d+)?$/i, 'must be a host name, with or without a port'))
     .default([]),
   allowedOrigins: z
-    .array(text.regex(/^[a-z][\w+.-]*:\/\/[^/*\s]+\/?$/i, 'must be an origin such as https://app.example.com'))
+    .array(
+      text.regex(/^[a-z][\w+.-]*:\/\/[^/*\s]+\/?$/i, 'must be an origin such as https://app.example.com'),
+    )
     .default([]),
   drainSeconds: secondsOrZero.default(0),
   shutdownSeconds: secondsOrZero.default(20),
@@ -42,7 +44,9 @@ const jwt = z
   .refine(...exactlyOne('key', 'jwksFile', 'jwksUrl'));
 
 const auth = z.strictObject({
-  securityKey: text.regex(/^([!-~]([ -~]*[!-~])?)?$/, 'must be printable ASCII with no space at either end').optional(),
+  securityKey: text
+    .regex(/^([!-~]([ -~]*[!-~])?)?$/, 'must be printable ASCII with no space at either end')
+    .optional(),
   jwt: jwt.optional(),
   mcpAuth: z.strictObject({ issuer: httpUrl, audience: text.optional() }).optional(),
   allowAnonymous: flag.default(false),
@@ -103,7 +107,9 @@ export const configSchema = z.strictObject({
   calls: z
     .strictObject({ retentionDays: between(1, 10_000).default(30), storeArguments: flag.default(false) })
     .prefault({}),
-  approvals: z.strictObject({ require: texts.default([]), waitSeconds: secondsOrZero.default(20) }).prefault({}),
+  approvals: z
+    .strictObject({ require: texts.default([]), waitSeconds: secondsOrZero.default(20) })
+    .prefault({}),
   credentials: z
     .record(
       z.string(),
@@ -113,9 +119,7 @@ export const configSchema = z.strictObject({
   tools: z.array(toolOrModule).default([]),
   mcpServers: z.record(text, mcpServerSchema).default({}),
   openapi: z.record(text, openApiSchema).default({}),
-  agents: z
-    .record(z.string().regex(LABEL, 'must be letters, digits, ".", "_" and "-"'), agent)
-    .default({}),
+  agents: z.record(z.string().regex(LABEL, `must be ${LABEL_IN_WORDS}`), agent).default({}),
 });
 
 export type ToolboothOptions = z.input<typeof configSchema>;
@@ -126,4 +130,14 @@ export const CONFIG = Symbol('Toolbooth config');
 
 export function isOpen({ auth }: Config): boolean {
   return !auth.securityKey && !auth.jwt && !auth.mcpAuth;
+}
+
+/** The server's name as an id. */
+export function serverId({ name }: Config): string {
+  return (
+    name
+      .toLowerCase()
+      .match(/[a-z0-9]+/g)
+      ?.join('-') ?? 'toolbooth'
+  );
 }

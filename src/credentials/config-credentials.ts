@@ -10,7 +10,11 @@ import { messageOf } from '../model/failure.js';
 @Injectable()
 export class ConfigCredentials {
   private places = new Map<string, Config['credentials'][string]>();
-  private readonly recent = new LRUCache<string, string>({ max: 1000, ttl: 1000, memoMethod: (name) => this.read(name) });
+  private readonly recent = new LRUCache<string, string>({
+    max: 1000,
+    ttl: 1000,
+    memoMethod: (name) => this.read(name),
+  });
 
   constructor(
     private readonly secrets: Secrets,

@@ -18,6 +18,9 @@ export class Credentials {
     const value = stored ?? this.configured.valueOf(name);
     if (value !== undefined) return value;
     const places = inVault ? `the vault of workspace ${task.workspaceId} or the config` : 'the config';
-    throw new Failure('credential_unavailable', `The credential "${name}" has no value. Set it in ${places}.`);
+    throw new Failure(
+      'credential_unavailable',
+      `The credential "${name}" has no value. Set it in ${places}.`,
+    );
   }
 }

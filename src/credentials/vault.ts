@@ -17,7 +17,8 @@ export interface CredentialView {
 const CIPHER = 'aes-256-gcm';
 
 /** A sealed value opens only in its own slot, so a row cannot be copied to another workspace or user. */
-const bindingOf = (slot: Slot): Buffer => Buffer.from(JSON.stringify([slot.workspace_id, slot.name, slot.user_id]));
+const bindingOf = (slot: Slot): Buffer =>
+  Buffer.from(JSON.stringify([slot.workspace_id, slot.name, slot.user_id]));
 
 function viewOf({ name, user_id, updated_at }: CredentialRow): CredentialView {
   return { name, user_id: user_id || null, updated_at: isoTime(updated_at) };
@@ -36,7 +37,8 @@ export class Vault {
   }
 
   async put(slot: Slot, value: string): Promise<CredentialView> {
-    if (!this.key) throw new Failure('unavailable', 'The vault is off. Start Toolbooth with TOOLBOOTH_VAULT_KEY set.');
+    if (!this.key)
+      throw new Failure('unavailable', 'The vault is off. Start Toolbooth with TOOLBOOTH_VAULT_KEY set.');
     const nonce = randomBytes(12);
     const cipher = createCipheriv(CIPHER, this.key, nonce).setAAD(bindingOf(slot));
     const text = Buffer.concat([cipher.update(value), cipher.final()]);
@@ -64,7 +66,12 @@ export class Vault {
 
   async list(workspaceId: string): Promise<CredentialView[]> {
     const rows = await this.store.query((db) =>
-      db.selectFrom('credentials').selectAll().where('workspace_id', '=', workspaceId).orderBy('name').execute(),
+      db
+        .selectFrom('credentials')
+        .selectAll()
+        .where('workspace_id', '=', workspaceId)
+        .orderBy('name')
+        .execute(),
     );
     return rows.map(viewOf);
   }
@@ -86,11 +93,16 @@ export class Vault {
   private open(row: CredentialRow): string {
     try {
       const sealed = Buffer.from(row.sealed, 'base64');
-      const decipher = createDecipheriv(CIPHER, this.key ?? '', sealed.subarray(0, 12), { authTagLength: 16 });
+      const decipher = createDecipheriv(CIPHER, this.key ?? '', sealed.subarray(0, 12), {
+        authTagLength: 16,
+      });
       decipher.setAAD(bindingOf(row)).setAuthTag(sealed.subarray(12, 28));
       return Buffer.concat([decipher.update(sealed.subarray(28)), decipher.final()]).toString();
     } catch {
-      throw new Failure('credential_unavailable', `The credential "${row.name}" was stored under another vault key.`);
+      throw new Failure(
+        'credential_unavailable',
+        `The credential "${row.name}" was stored under another vault key.`,
+      );
     }
   }
 }

@@ -11,7 +11,9 @@ let standardError: DestinationStream | undefined;
 
 function openStandardError(): DestinationStream {
   if (process.stderr.isTTY) {
-    const pretty = createRequire(import.meta.url)('pino-pretty') as (options: PrettyOptions) => DestinationStream;
+    const pretty = createRequire(import.meta.url)('pino-pretty') as (
+      options: PrettyOptions,
+    ) => DestinationStream;
     return pretty({ destination: 2, sync: true, singleLine: true });
   }
   // Buffered and bounded: a log reader that falls behind costs lines, never calls.
@@ -62,6 +64,7 @@ export class Log {
 /** An error's stack and causes, without its other fields: an HTTP client's error holds the request's headers. */
 export function traceOf(error: unknown, depth = 0): string {
   const { stack, cause } = Object(error) as { stack?: unknown; cause?: unknown };
-  const text = typeof stack === 'string' ? stack : typeof error === 'string' ? error : `A thrown ${typeof error}`;
+  const text =
+    typeof stack === 'string' ? stack : typeof error === 'string' ? error : `A thrown ${typeof error}`;
   return cause && depth < 3 ? `${text}\nCaused by: ${traceOf(cause, depth + 1)}` : text;
 }

@@ -33,7 +33,8 @@ export class Secrets {
   mask(source?: string): Mask {
     let mask = this.masks.get(source);
     if (!mask) {
-      const owned = source === undefined ? [...this.bySource.values()].flat() : (this.bySource.get(source) ?? []);
+      const owned =
+        source === undefined ? [...this.bySource.values()].flat() : (this.bySource.get(source) ?? []);
       this.masks.set(source, (mask = new Mask([...this.shared.values(), ...owned])));
     }
     return mask;

@@ -18,7 +18,10 @@ export interface ToolOptions<Input = JsonObject | z.ZodType> {
   timeoutSeconds?: number;
 }
 
-export interface ToolDefinition<Args = JsonObject, Input = JsonObject | z.ZodType> extends ToolOptions<Input> {
+export interface ToolDefinition<
+  Args = JsonObject,
+  Input = JsonObject | z.ZodType,
+> extends ToolOptions<Input> {
   run(args: Args, context: ToolContext): unknown;
 }
 

@@ -40,6 +40,7 @@ export interface FailureFacts {
   details?: Detail[];
   retryAfterSeconds?: number;
   approvalId?: string;
+  callId?: string;
   /** The scopes that would have let the caller in. */
   scopes?: readonly string[];
   /** Set when this is the stored outcome of an earlier call. */

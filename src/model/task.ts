@@ -3,6 +3,7 @@ import type { SideEffect, TaskInfo } from './tool.js';
 
 /** The shape of workspace and agent ids. */
 export const LABEL = /^[A-Za-z0-9][A-Za-z0-9._-]{0,127}$/;
+export const LABEL_IN_WORDS = 'up to 128 letters, digits, ".", "_" and "-", starting with a letter or digit';
 
 /** Where agent runs live when no grant started them. It is not a label, so nobody can start a task in it. */
 export const AGENTS_WORKSPACE = '_agents';

@@ -69,7 +69,8 @@ export class ToolRegistry {
 
   /** A source that has never listed its tools, and might have one that the name or glob matches. */
   unloadedFor(glob: string): string | undefined {
-    return this.serving.find(({ source, tools, prefix }) => source && !tools && couldMatchUnder(glob, prefix))?.name;
+    return this.serving.find(({ source, tools, prefix }) => source && !tools && couldMatchUnder(glob, prefix))
+      ?.name;
   }
 
   statuses(): SourceStatus[] {
@@ -104,14 +105,16 @@ export class ToolRegistry {
     entry.skipped = mask.json(report.skipped ?? []);
     entry.offer(report.tools);
     this.log.info(`Source ${source} is ready`, { source, tools: entry.tools?.length });
-    for (const { name, reason } of entry.skipped) this.log.warn(`Skipped ${name} of ${source}: ${reason}`, { source });
+    for (const { name, reason } of entry.skipped)
+      this.log.warn(`Skipped ${name} of ${source}: ${reason}`, { source });
     this.publish();
   }
 
   private publish(): void {
     // A changed source goes on serving until its successor has been tried, so that a reload leaves no gap.
     const current = (entry: SourceEntry): SourceEntry =>
-      (entry.state === 'starting' && this.serving.find(({ name, kind }) => name === entry.name && kind === entry.kind)) ||
+      (entry.state === 'starting' &&
+        this.serving.find(({ name, kind }) => name === entry.name && kind === entry.kind)) ||
       entry;
     this.serving = [...this.builtIn, ...this.wanted.map(current)];
     this.byName = new Map();

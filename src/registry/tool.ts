@@ -42,7 +42,8 @@ export class Tool {
     const matching = Object.entries(rules.sideEffects ?? {}).filter(([glob]) => this.matches(glob));
     const exact = matching.filter(([glob]) => glob === name || glob === offered.name);
     const classes = (exact.length > 0 ? exact : matching).map(([, sideEffect]) => sideEffect);
-    this.sideEffect = SIDE_EFFECTS.findLast((sideEffect) => classes.includes(sideEffect)) ?? offered.sideEffect;
+    this.sideEffect =
+      SIDE_EFFECTS.findLast((sideEffect) => classes.includes(sideEffect)) ?? offered.sideEffect;
   }
 
   /** A source's rules may use its own name for a tool or the published one. */
@@ -53,7 +54,9 @@ export class Tool {
   /** Before the arguments are known, a scope for any id will do for a tool that is scoped by one. */
   missingScopes(caller: Caller): string[] {
     const byId = this.offered.scopedBy !== undefined;
-    return this.scopes.filter((scope) => !holds(caller, scope) && !(byId && heldIds(caller, scope).length > 0));
+    return this.scopes.filter(
+      (scope) => !holds(caller, scope) && !(byId && heldIds(caller, scope).length > 0),
+    );
   }
 
   checkArguments(args: JsonObject): void {
@@ -83,7 +86,10 @@ export class Tool {
       const output = outputSchema && compileValidator(outputSchema, ownCode);
       return (this.validators = { input: compileValidator(inputSchema, ownCode), output });
     } catch (error) {
-      throw new Failure('upstream_unavailable', `The schema of ${this.name} cannot be used: ${messageOf(error)}`);
+      throw new Failure(
+        'upstream_unavailable',
+        `The schema of ${this.name} cannot be used: ${messageOf(error)}`,
+      );
     }
   }
 }

@@ -28,9 +28,11 @@ function detailOf({ instancePath: path, keyword, params, message = 'is not valid
     [key: string]: string | undefined;
   };
   const extra = additionalProperty ?? unevaluatedProperty;
-  if (keyword === 'required') return { path: path + pointer([missingProperty ?? '']), message: 'is required' };
+  if (keyword === 'required')
+    return { path: path + pointer([missingProperty ?? '']), message: 'is required' };
   if (extra !== undefined) return { path: path + pointer([extra]), message: 'is not allowed' };
-  if (keyword === 'enum') return { path, message: `must be one of ${JSON.stringify(allowedValues).slice(0, 500)}` };
+  if (keyword === 'enum')
+    return { path, message: `must be one of ${JSON.stringify(allowedValues).slice(0, 500)}` };
   return { path, message };
 }
 

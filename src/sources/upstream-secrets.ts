@@ -1,9 +1,16 @@
-const PLAIN_VARIABLE = /^(NODE_ENV|NODE_OPTIONS|LANG|LC_\w+|TZ|HOME|USER|SHELL|TERM|\w*LOG_LEVEL|\w*(PATH|DIR))$/i;
+const PLAIN_VARIABLE =
+  /^(NODE_ENV|NODE_OPTIONS|LANG|LC_\w+|TZ|HOME|USER|SHELL|TERM|\w*LOG_LEVEL|\w*(PATH|DIR))$/i;
 const PLAIN_HEADER = /^(accept(-\w+)?|content-type|user-agent)$/i;
 
 /** Nothing says which of a source's values are secret, so all count, except under a few well-known names. */
-export function secretsOf(source: { env?: Record<string, string>; headers: Record<string, string> }): string[] {
+export function secretsOf(source: {
+  env?: Record<string, string>;
+  headers: Record<string, string>;
+}): string[] {
   const variables = Object.entries(source.env ?? {}).filter(([name]) => !PLAIN_VARIABLE.test(name));
   const headers = Object.entries(source.headers).filter(([name]) => !PLAIN_HEADER.test(name));
-  return [...variables, ...headers].flatMap(([, value]) => [value, value.replace(/^(bearer|basic|token) +/i, '')]);
+  return [...variables, ...headers].flatMap(([, value]) => [
+    value,
+    value.replace(/^(bearer|basic|token) +/i, ''),
+  ]);
 }

@@ -58,6 +58,9 @@ export async function migrate(db: Db): Promise<void> {
   }
   for (const [index, migration] of [...MIGRATIONS.entries()].slice(applied)) {
     for (const statement of migration.split(';')) await sql.raw(statement).execute(db);
-    await db.insertInto('schema_versions').values({ version: index + 1 }).execute();
+    await db
+      .insertInto('schema_versions')
+      .values({ version: index + 1 })
+      .execute();
   }
 }

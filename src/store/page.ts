@@ -22,7 +22,10 @@ export async function page<Table extends keyof Tables, Row extends { id: string 
     .orderBy(sql`id`, 'desc')
     .limit(size + 1)
     .execute();
-  return { items: rows.slice(0, size).map(view), next_cursor: rows.length > size ? (rows[size - 1]?.id ?? null) : null };
+  return {
+    items: rows.slice(0, size).map(view),
+    next_cursor: rows.length > size ? (rows[size - 1]?.id ?? null) : null,
+  };
 }
 
 export function isoTime(time: number): string {

@@ -5,7 +5,11 @@ import { Store } from './store.js';
 
 @Module({
   providers: [
-    { provide: Store, inject: [CONFIG, Log], useFactory: (config: Config, log: Log) => Store.open(config.database, log) },
+    {
+      provide: Store,
+      inject: [CONFIG, Log],
+      useFactory: (config: Config, log: Log) => Store.open(config.database, log),
+    },
   ],
   exports: [Store],
 })

@@ -30,7 +30,8 @@ function withFixed(sent: unknown, path: readonly string[], fixed: unknown, at = 
   const key = path[at];
   if (key === undefined && (sent === undefined || sameJson(sent, fixed))) return structuredClone(fixed);
   if (key !== undefined && Array.isArray(sent)) return sent.map((item) => withFixed(item, path, fixed, at));
-  if (key === undefined || (sent !== undefined && !isObject(sent))) throw refusal(path, 'is fixed, and must be left out,');
+  if (key === undefined || (sent !== undefined && !isObject(sent)))
+    throw refusal(path, 'is fixed, and must be left out,');
   return { ...sent, [key]: withFixed(own(sent, key), path, fixed, at + 1) };
 }
 
@@ -78,9 +79,14 @@ export class Allowance {
     return this.fixed.reduce((schema, { path }) => withoutArgument(schema, path), limited);
   }
 
-  private add(taskId: string, index: number, { maxCalls, requireApproval, fixed = {}, constraints = {} }: Rule): void {
+  private add(
+    taskId: string,
+    index: number,
+    { maxCalls, requireApproval, fixed = {}, constraints = {} }: Rule,
+  ): void {
     // If the tool has since lost the argument, the limit still holds.
-    const pathOf = (name: string): string[] => argumentPath(this.tool.offered.inputSchema, name) ?? name.split('.');
+    const pathOf = (name: string): string[] =>
+      argumentPath(this.tool.offered.inputSchema, name) ?? name.split('.');
     if (maxCalls !== undefined) this.budgets.push({ taskId, rule: index, max: maxCalls });
     if (requireApproval) this.needsApproval = true;
     for (const [name, value] of Object.entries(fixed)) this.fixed.push({ path: pathOf(name), value });

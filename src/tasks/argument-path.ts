@@ -21,7 +21,12 @@ export function allowsType({ type }: JsonObject, ...types: string[]): boolean {
 function isFreeForm(nodes: JsonObject[]): boolean {
   return (
     nodes.some((node) => node.additionalProperties || node.patternProperties) ||
-    nodes.every((node) => !node.properties && node.additionalProperties !== false && allowsType(node, 'object', 'array', 'null'))
+    nodes.every(
+      (node) =>
+        !node.properties &&
+        node.additionalProperties !== false &&
+        allowsType(node, 'object', 'array', 'null'),
+    )
   );
 }
 

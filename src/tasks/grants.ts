@@ -61,13 +61,19 @@ export class Grants {
       chain: lineage.map(termsOf),
     };
     const holder: Holder = { kind: 'task', id: task.id, userId, scopes, task };
-    this.holders.set(hash, holder, { size: lineage.reduce((size, { rules }) => size + rules.length, row.scopes.length) });
+    this.holders.set(hash, holder, {
+      size: lineage.reduce((size, { rules }) => size + rules.length, row.scopes.length),
+    });
     return holder;
   }
 
   private async areLive(tasks: Task[]): Promise<boolean[]> {
     const rows = await this.store.query((db) =>
-      db.selectFrom('tasks').select(['id', 'state', 'expires_at']).where('id', 'in', lineageOf(tasks)).execute(),
+      db
+        .selectFrom('tasks')
+        .select(['id', 'state', 'expires_at'])
+        .where('id', 'in', lineageOf(tasks))
+        .execute(),
     );
     const running = new Set(rows.filter(isRunning).map(({ id }) => id));
     return tasks.map(({ chain }) => chain.every(({ taskId }) => running.has(taskId)));

@@ -19,7 +19,10 @@ export function lineageOf(tasks: readonly Task[]): string[] {
 
 /** The same for a grant that never was, has ended, or is someone else's. */
 export function deadGrant(): Failure {
-  return new Failure('unauthorized', 'This route needs the RuntimeGrant of a running task of this workspace and agent.');
+  return new Failure(
+    'unauthorized',
+    'This route needs the RuntimeGrant of a running task of this workspace and agent.',
+  );
 }
 
 /** The state and budgets of some tasks and their ancestors, locked for one transaction. */
@@ -38,7 +41,11 @@ export class Ledger {
       .orderBy('id')
       .$call(store.lockingRows)
       .execute();
-    return new Ledger(new Map(rows.map((row) => [row.id, { ...row, byRule: JSON.parse(row.rule_calls) as Account['byRule'] }])));
+    return new Ledger(
+      new Map(
+        rows.map((row) => [row.id, { ...row, byRule: JSON.parse(row.rule_calls) as Account['byRule'] }]),
+      ),
+    );
   }
 
   isLive({ chain }: Task): boolean {
@@ -71,7 +78,9 @@ export class Ledger {
 
   async save(tx: Db): Promise<void> {
     if (this.changed.size === 0) return;
-    const rows = [...this.changed].map(({ id, calls_used, byRule }) => sql`(${id}, ${calls_used}, ${JSON.stringify(byRule)})`);
+    const rows = [...this.changed].map(
+      ({ id, calls_used, byRule }) => sql`(${id}, ${calls_used}, ${JSON.stringify(byRule)})`,
+    );
     await sql`update tasks set calls_used = cast(spent.column2 as bigint), rule_calls = spent.column3
       from (values ${sql.join(rows)}) as spent where tasks.id = spent.column1`.execute(tx);
   }

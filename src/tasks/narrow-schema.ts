@@ -7,7 +7,8 @@ import { allowsType, COMBINATORS } from './argument-path.js';
 // These only show a grant's limits to the model. Enforcement never reads a narrowed schema.
 
 const DEEPEST = 12;
-const listAt = (node: JsonObject, keyword: string): unknown[] => (Array.isArray(node[keyword]) ? node[keyword] : []);
+const listAt = (node: JsonObject, keyword: string): unknown[] =>
+  Array.isArray(node[keyword]) ? node[keyword] : [];
 
 /** A copy to change, with a `$ref` written out so that its other users are left alone. */
 function opened(root: JsonObject, schema: unknown): JsonObject {
@@ -17,13 +18,18 @@ function opened(root: JsonObject, schema: unknown): JsonObject {
 }
 
 /** Replaces the schema of the argument at the path and makes it required, or removes it if `change` gives none. */
-function edit(root: JsonObject, path: readonly string[], change?: (schema: unknown) => JsonObject): JsonObject {
+function edit(
+  root: JsonObject,
+  path: readonly string[],
+  change?: (schema: unknown) => JsonObject,
+): JsonObject {
   const visit = (schema: unknown, at: number, depth: number): JsonObject => {
     const node = opened(root, schema);
     const key = path[at] ?? '';
     if (depth > DEEPEST) return node;
     const combinators = COMBINATORS.filter((keyword) => keyword in node);
-    for (const keyword of combinators) node[keyword] = listAt(node, keyword).map((one) => visit(one, at, depth + 1));
+    for (const keyword of combinators)
+      node[keyword] = listAt(node, keyword).map((one) => visit(one, at, depth + 1));
     if (isObject(node.items)) node.items = visit(node.items, at, depth + 1);
 
     const declared = own(node.properties, key);
@@ -31,9 +37,14 @@ function edit(root: JsonObject, path: readonly string[], change?: (schema: unkno
     const others = listAt(node, 'required').filter((name) => name !== key);
     if (leaf && !change) {
       const kept = Object.entries(node.properties ?? {}).filter(([name]) => name !== key);
-      return { ...node, ...(!!declared && { properties: Object.fromEntries(kept) }), ...(!!node.required && { required: others }) };
+      return {
+        ...node,
+        ...(!!declared && { properties: Object.fromEntries(kept) }),
+        ...(!!node.required && { required: others }),
+      };
     }
-    if (!declared && (!change || node.properties || combinators.length > 0 || !allowsType(node, 'object'))) return node;
+    if (!declared && (!change || node.properties || combinators.length > 0 || !allowsType(node, 'object')))
+      return node;
     const inner = leaf ? change?.(declared) : visit(declared, at + 1, depth);
     node.properties = { ...(node.properties as JsonObject), [key]: inner };
     if (change && !listAt(node, 'required').includes(key)) node.required = [...others, key];
@@ -49,7 +60,8 @@ function tighten(node: JsonObject, keywords: JsonObject): JsonObject {
     if (old === undefined) node[keyword] = value;
     else if (keyword === 'minimum') node[keyword] = Math.max(Number(old), Number(value));
     else if (keyword.startsWith('max')) node[keyword] = Math.min(Number(old), Number(value));
-    else if (keyword === 'enum') node.enum = listAt(node, 'enum').filter((a) => listAt(keywords, 'enum').some((b) => sameJson(a, b)));
+    else if (keyword === 'enum')
+      node.enum = listAt(node, 'enum').filter((a) => listAt(keywords, 'enum').some((b) => sameJson(a, b)));
     else node.allOf = [...listAt(node, 'allOf'), { [keyword]: value }];
   }
   return node;
@@ -59,7 +71,11 @@ export function withoutArgument(schema: JsonObject, path: readonly string[]): Js
   return edit(schema, path);
 }
 
-export function withConstraint(schema: JsonObject, path: readonly string[], constraint: Constraint): JsonObject {
+export function withConstraint(
+  schema: JsonObject,
+  path: readonly string[],
+  constraint: Constraint,
+): JsonObject {
   const { maxItems, pathUnder, urlHosts, pattern, ...plain } = constraint;
   const perItem = { ...plain, pattern: pattern === undefined ? undefined : `^(?:${pattern})$` };
   return edit(schema, path, (declared) => {

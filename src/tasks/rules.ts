@@ -73,9 +73,11 @@ export class RuleResolver {
     const [tool] = isGlob(name) ? [] : this.known(name);
     const missing = tool?.missingScopes(this.issuer) ?? [];
     if (missing.length > 0) return insufficientScope(missing);
-    if (tool) return refuse([index], `(${name}) has the side effect ${tool.sideEffect}, beyond max_side_effect`);
+    if (tool)
+      return refuse([index], `(${name}) has the side effect ${tool.sideEffect}, beyond max_side_effect`);
     const source = this.issuer.task ? undefined : this.registry.unloadedFor(name);
-    if (source) return new Failure('unavailable', `${name} may be in source ${source}, which has not loaded yet.`);
+    if (source)
+      return new Failure('unavailable', `${name} may be in source ${source}, which has not loaded yet.`);
     return refuse([index], `(${name}) matches no tool that you can grant`);
   }
 
@@ -84,7 +86,8 @@ export class RuleResolver {
       for (const name of Object.keys(entry[field] ?? {})) {
         const path = argumentPath(tool.offered.inputSchema, name);
         // A constraint on an ancestor's fixed value would let a subtask read that value by trial.
-        const hidden = this.issuer.task && field === 'constraints' ? Allowance.of(this.issuer.task, tool)?.fixed : [];
+        const hidden =
+          this.issuer.task && field === 'constraints' ? Allowance.of(this.issuer.task, tool)?.fixed : [];
         if (!path || hidden?.some((fixed) => fixed.path.every((key, at) => key === path[at]))) {
           throw refuse([index, field, name], `is not an argument of ${tool.name}`);
         }

@@ -49,17 +49,24 @@ export class TaskIssuer {
       throw new Failure('invalid_request', `ttl_seconds must be at most ${maxTtlSeconds}.`);
     }
     const started = await this.issue(issuer, workspaceId, request, (resolver) =>
-      request.tools.map((entry, index) => resolver.resolve(typeof entry === 'string' ? { name: entry } : entry, index)),
+      request.tools.map((entry, index) =>
+        resolver.resolve(typeof entry === 'string' ? { name: entry } : entry, index),
+      ),
     );
     if (isOpen(this.config)) {
-      const warning = 'No auth is configured, so this grant confines nobody: the other doors are open. Set TOOLBOOTH_SECURITY_KEY.';
+      const warning =
+        'No auth is configured, so this grant confines nobody: the other doors are open. Set TOOLBOOTH_SECURITY_KEY.';
       this.log.warn(warning, { task_id: started.id });
     }
     return started;
   }
 
   /** An agent's run holds whichever of the agent's tools the issuer holds too, which may be none. */
-  startRun(issuer: Caller, workspaceId: string, request: TaskRequest & { tools: string[] }): Promise<StartedTask> {
+  startRun(
+    issuer: Caller,
+    workspaceId: string,
+    request: TaskRequest & { tools: string[] },
+  ): Promise<StartedTask> {
     return this.issue(issuer, workspaceId, request, (resolver) => [resolver.resolveLeniently(request.tools)]);
   }
 
@@ -75,7 +82,11 @@ export class TaskIssuer {
     const resolver = new RuleResolver(this.registry, issuer, max_side_effect);
     const rules = resolve(resolver);
     const ttl = request.ttl_seconds ?? Math.min(DEFAULT_TTL_SECONDS, this.config.gateway.maxTtlSeconds);
-    const [id, grant, now] = [newId('task'), GRANT_PREFIX + randomBytes(32).toString('base64url'), Date.now()];
+    const [id, grant, now] = [
+      newId('task'),
+      GRANT_PREFIX + randomBytes(32).toString('base64url'),
+      Date.now(),
+    ];
     const row: TaskRow = {
       id,
       grant_hash: sha256(grant),
@@ -109,13 +120,15 @@ export class TaskIssuer {
   private async makeRoomUnder(tx: Db, parent: Task): Promise<number> {
     const ledger = await Ledger.lock(this.store, tx, [parent]);
     if (!ledger.isLive(parent)) throw deadGrant();
-    if (parent.chain.length > DEEPEST) throw new Failure('invalid_request', `Subtasks nest at most ${DEEPEST} deep.`);
+    if (parent.chain.length > DEEPEST)
+      throw new Failure('invalid_request', `Subtasks nest at most ${DEEPEST} deep.`);
     const { size } = await tx
       .selectFrom('tasks')
       .select(({ fn }) => fn.countAll<number>().as('size'))
       .where('root_id', '=', parent.rootId)
       .executeTakeFirstOrThrow();
-    if (size > LARGEST_TREE) throw new Failure('invalid_request', `A task has at most ${LARGEST_TREE} subtasks in its tree.`);
+    if (size > LARGEST_TREE)
+      throw new Failure('invalid_request', `A task has at most ${LARGEST_TREE} subtasks in its tree.`);
     return ledger.expiryOf(parent);
   }
 }

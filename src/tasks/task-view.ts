@@ -8,11 +8,18 @@ import type { ToolEntry } from './rules.js';
 export const END_STATES = ['completed', 'failed', 'cancelled'] as const;
 export type EndState = (typeof END_STATES)[number];
 
-export interface TaskView
-  extends Pick<
-    TaskRow,
-    'id' | 'workspace_id' | 'agent_id' | 'user_id' | 'parent_id' | 'state' | 'max_calls' | 'max_side_effect' | 'calls_used'
-  > {
+export interface TaskView extends Pick<
+  TaskRow,
+  | 'id'
+  | 'workspace_id'
+  | 'agent_id'
+  | 'user_id'
+  | 'parent_id'
+  | 'state'
+  | 'max_calls'
+  | 'max_side_effect'
+  | 'calls_used'
+> {
   created_at: string;
   expires_at: string;
   ended_at: string | null;
@@ -22,12 +29,21 @@ export interface TaskView
 
 function toolsOf(row: TaskRow): TaskView['tools'] {
   const used = JSON.parse(row.rule_calls) as Record<number, number>;
-  const entries = (JSON.parse(row.rules) as Rule[]).flatMap(({ tools, ...limits }, index): TaskView['tools'] => {
-    if (Object.keys(limits).length === 0) return Object.keys(tools);
-    const { constraints, fixed, maxCalls: max_calls, requireApproval: require_approval } = limits;
-    const calls_used = max_calls === undefined ? undefined : (used[index] ?? 0);
-    return Object.keys(tools).map((name) => ({ name, constraints, fixed, max_calls, calls_used, require_approval }));
-  });
+  const entries = (JSON.parse(row.rules) as Rule[]).flatMap(
+    ({ tools, ...limits }, index): TaskView['tools'] => {
+      if (Object.keys(limits).length === 0) return Object.keys(tools);
+      const { constraints, fixed, maxCalls: max_calls, requireApproval: require_approval } = limits;
+      const calls_used = max_calls === undefined ? undefined : (used[index] ?? 0);
+      return Object.keys(tools).map((name) => ({
+        name,
+        constraints,
+        fixed,
+        max_calls,
+        calls_used,
+        require_approval,
+      }));
+    },
+  );
   return [...new Set(entries)];
 }
 

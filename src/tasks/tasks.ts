@@ -32,7 +32,9 @@ export class Tasks {
       let query = db.selectFrom('tasks').selectAll().where('workspace_id', '=', workspaceId);
       if (parent_id) query = query.where('parent_id', '=', parent_id);
       if (state === 'running' || state === 'expired') {
-        query = query.where('state', '=', 'running').where('expires_at', state === 'running' ? '>' : '<=', Date.now());
+        query = query
+          .where('state', '=', 'running')
+          .where('expires_at', state === 'running' ? '>' : '<=', Date.now());
       } else if (state) query = query.where('state', '=', state);
       return page(query, filter, taskView);
     });
@@ -41,7 +43,12 @@ export class Tasks {
   /** The first thousand workspaces that have tasks, among those given or else all. */
   workspaces(among?: string[]): Promise<{ id: string }[]> {
     return this.store.query((db) => {
-      const query = db.selectFrom('tasks').select('workspace_id as id').distinct().orderBy('workspace_id').limit(1000);
+      const query = db
+        .selectFrom('tasks')
+        .select('workspace_id as id')
+        .distinct()
+        .orderBy('workspace_id')
+        .limit(1000);
       return (among ? query.where('workspace_id', 'in', among) : query).execute();
     });
   }
@@ -52,10 +59,13 @@ export class Tasks {
       const missing = (JSON.parse(row.needs) as string[]).filter((scope) => !holds(caller, scope));
       if (missing.length > 0) throw insufficientScope(missing);
       if (row.user_id !== caller.userId && !isAdmin(caller)) throw insufficientScope([ADMIN]);
-      if (!isRunning(row)) throw new Failure('conflict', `The task is ${taskView(row).state}, so it cannot be renewed.`);
+      if (!isRunning(row))
+        throw new Failure('conflict', `The task is ${taskView(row).state}, so it cannot be renewed.`);
       const latest = row.created_at + this.config.gateway.maxTtlSeconds * 1000;
       const expires_at = Math.min(Date.now() + ttlSeconds * 1000, latest, parentExpiry);
-      const moved = subtree.filter((task) => task.id === id || task.expires_at > expires_at).map((task) => task.id);
+      const moved = subtree
+        .filter((task) => task.id === id || task.expires_at > expires_at)
+        .map((task) => task.id);
       await tx.updateTable('tasks').set({ expires_at }).where('id', 'in', moved).execute();
       return taskView({ ...row, expires_at });
     });
@@ -70,7 +80,10 @@ export class Tasks {
       const running = subtree.filter(isRunning).map((task) => task.id);
       await tx
         .updateTable('tasks')
-        .set((row) => ({ ended_at, state: row.case('id').when(id).then<string>(state).else('cancelled').end() }))
+        .set((row) => ({
+          ended_at,
+          state: row.case('id').when(id).then<string>(state).else('cancelled').end(),
+        }))
         .where('id', 'in', [id, ...running])
         .execute();
       return taskView({ ...row, state, ended_at });
@@ -91,9 +104,16 @@ export class Tasks {
     tx: Db,
     workspaceId: string,
     id: string,
-  ): Promise<{ row: TaskRow; parentExpiry: number; subtree: Pick<TaskRow, 'id' | 'state' | 'expires_at'>[] }> {
+  ): Promise<{
+    row: TaskRow;
+    parentExpiry: number;
+    subtree: Pick<TaskRow, 'id' | 'state' | 'expires_at'>[];
+  }> {
     const { root_id } = await this.find(tx, workspaceId, id);
-    const tree = tx.selectFrom('tasks').select(['id', 'lineage', 'state', 'expires_at']).where('root_id', '=', root_id);
+    const tree = tx
+      .selectFrom('tasks')
+      .select(['id', 'lineage', 'state', 'expires_at'])
+      .where('root_id', '=', root_id);
     await tree.orderBy('id').$call(this.store.lockingRows).execute();
     // Read again, to see a subtask that was started while we waited for the locks.
     const [members, row] = [await tree.execute(), await this.find(tx, workspaceId, id)];

@@ -46,7 +46,9 @@ export class Metrics {
     const total = (name: string, help: string): Counter => new Counter({ name, help, registers: [now] });
     const up = gauge('toolbooth_source_up', 'Whether the source is ready.', 'source');
     const count = gauge('toolbooth_source_tools', 'Tools that the source publishes.', 'source');
-    for (const { name, state, tool_count } of this.tools.statuses().filter(({ state }) => state !== 'disabled')) {
+    for (const { name, state, tool_count } of this.tools
+      .statuses()
+      .filter(({ state }) => state !== 'disabled')) {
       up.set({ source: name }, Number(state === 'ready'));
       count.set({ source: name }, tool_count);
     }

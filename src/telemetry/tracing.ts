@@ -9,7 +9,11 @@ export interface CallSpan {
   end(facts: CallFacts & { id: string; tool?: string }): void;
 }
 
-const SWITCHES = ['OTEL_EXPORTER_OTLP_ENDPOINT', 'OTEL_EXPORTER_OTLP_TRACES_ENDPOINT', 'OTEL_TRACES_EXPORTER'];
+const SWITCHES = [
+  'OTEL_EXPORTER_OTLP_ENDPOINT',
+  'OTEL_EXPORTER_OTLP_TRACES_ENDPOINT',
+  'OTEL_TRACES_EXPORTER',
+];
 
 /** One span for each call. OpenTelemetry is not even loaded unless its variables name somewhere to send them. */
 export class Tracing {
@@ -43,7 +47,9 @@ export class Tracing {
     const { context, propagation, trace, SpanKind, SpanStatusCode } = this.api;
     const { traceparent, tracestate } = incoming;
     const parent = propagation.extract(context.active(), { traceparent, tracestate });
-    const span = trace.getTracer('toolbooth', VERSION).startSpan('tools/call', { kind: SpanKind.SERVER }, parent);
+    const span = trace
+      .getTracer('toolbooth', VERSION)
+      .startSpan('tools/call', { kind: SpanKind.SERVER }, parent);
     const headers = {};
     propagation.inject(trace.setSpan(parent, span), headers);
     return {

@@ -23,7 +23,9 @@ export function toolResult(parts: ToolResultParts): ToolResultParts {
 export function defineTool<Input extends z.ZodType>(
   tool: ToolDefinition<z.output<Input>, Input> & { inputSchema: Input },
 ): ToolDefinition<z.output<Input>, Input>;
-export function defineTool<Args = JsonObject>(tool: ToolDefinition<Args, JsonObject>): ToolDefinition<Args, JsonObject>;
+export function defineTool<Args = JsonObject>(
+  tool: ToolDefinition<Args, JsonObject>,
+): ToolDefinition<Args, JsonObject>;
 export function defineTool(tool: ToolDefinition<never>): ToolDefinition<never> {
   return tool;
 }

@@ -30,7 +30,9 @@ export class FunctionLoader {
         if (tools.has(tool.name)) throw new Error('another tool has this name');
         tools.set(tool.name, tool);
       } catch (error) {
-        problems.push(`${place}  tool ${JSON.stringify(own(definition, 'name') ?? '')}: ${messageOf(error)}.`);
+        problems.push(
+          `${place}  tool ${JSON.stringify(own(definition, 'name') ?? '')}: ${messageOf(error)}.`,
+        );
       }
     }
     if (problems.length > 0) throw new ConfigError(problems.join('\n'));
@@ -41,17 +43,23 @@ export class FunctionLoader {
     const found = this.config.tools.map(async (entry, index): Promise<Found[]> => {
       if (typeof entry !== 'string') return [[`tools[${index}]`, entry]];
       const exported = await importDefault(entry);
-      if (!Array.isArray(exported)) throw new ConfigError(`${entry}  must export an array of tools as its default.`);
+      if (!Array.isArray(exported))
+        throw new ConfigError(`${entry}  must export an array of tools as its default.`);
       return exported.map((definition) => [entry, definition]);
     });
     return (await Promise.all(found)).flat();
   }
 
   private fromProviders(): Found[] {
-    const providers = new Map(this.discovery.getProviders().map((wrapper) => [wrapper.instance as unknown, wrapper]));
+    const providers = new Map(
+      this.discovery.getProviders().map((wrapper) => [wrapper.instance as unknown, wrapper]),
+    );
     return [...providers].flatMap(([instance, wrapper]) => {
       if (!isObject(instance)) return [];
-      const prototype = Object.getPrototypeOf(instance) as Record<string, (...args: unknown[]) => unknown> | null;
+      const prototype = Object.getPrototypeOf(instance) as Record<
+        string,
+        (...args: unknown[]) => unknown
+      > | null;
       return this.scanner.getAllMethodNames(prototype).flatMap((name): Found[] => {
         const method = prototype?.[name];
         const options = method && (Reflect.getMetadata(TOOL_OPTIONS, method) as JsonObject | undefined);

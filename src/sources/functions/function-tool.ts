@@ -32,7 +32,8 @@ function jsonSchema(schema: JsonObject, io: 'input' | 'output'): JsonObject {
   try {
     if (isZod(schema)) return toolSchema(z.toJSONSchema(schema, { io, unrepresentable: 'any' }));
     // Read as JSON Schema, either of these would check nothing.
-    if ('_def' in schema || Object.values(schema).some(isZod)) throw new Error('must be JSON Schema or a zod 4 object');
+    if ('_def' in schema || Object.values(schema).some(isZod))
+      throw new Error('must be JSON Schema or a zod 4 object');
     return toolSchema(schema);
   } catch (error) {
     throw new Error(`${io}Schema ${messageOf(error)}`, { cause: error });
@@ -41,7 +42,8 @@ function jsonSchema(schema: JsonObject, io: 'input' | 'output'): JsonObject {
 
 /** Takes zod's defaults, but not its other changes: every key and value arrives as it was sent and checked. */
 function withDefaults(sent: unknown, parsed: unknown): unknown {
-  if (Array.isArray(sent) && Array.isArray(parsed)) return sent.map((item, at) => withDefaults(item, parsed[at]));
+  if (Array.isArray(sent) && Array.isArray(parsed))
+    return sent.map((item, at) => withDefaults(item, parsed[at]));
   if (!isObject(sent) || !isObject(parsed)) return sent;
   return { ...parsed, ...mapValues(sent, (value, key) => withDefaults(value, own(parsed, key))) };
 }
@@ -59,7 +61,9 @@ function outputOfParts(parts: ToolResultParts): ToolOutput {
   const content = blocks ?? (structuredContent ? outputOf(structuredContent).content : []);
   const valid = isObject(structuredContent ?? {}) && isObject(metadata) && Array.isArray(artifacts);
   if (!valid || !isSpecType.CallToolResult({ content, isError })) {
-    throw new Error('toolResult() takes MCP content blocks, objects as structuredContent and metadata, and a list of artifacts.');
+    throw new Error(
+      'toolResult() takes MCP content blocks, objects as structuredContent and metadata, and a list of artifacts.',
+    );
   }
   return { ...rest, content };
 }
@@ -68,7 +72,9 @@ function outputOfParts(parts: ToolResultParts): ToolOutput {
 export function functionTool(definition: unknown): SourceTool {
   const checked = definitionSchema.safeParse(definition, { error: phrase });
   if (!checked.success) {
-    throw new Error(checked.error.issues.map(({ path, message }) => `${path.join('.')} ${message}`.trim()).join('; '));
+    throw new Error(
+      checked.error.issues.map(({ path, message }) => `${path.join('.')} ${message}`.trim()).join('; '),
+    );
   }
   const { inputSchema = { type: 'object', properties: {} }, outputSchema, ...options } = checked.data;
   return {

@@ -1,0 +1,41 @@
+import { Command, CommanderError } from 'commander';
+import { ConfigError } from '../config/problems.js';
+import { VERSION } from '../config/version.js';
+import { messageOf } from '../model/failure.js';
+import type { ServeFlags } from './settings.js';
+
+/** Gives the exit code: 2 for a mistake in the flags or the config, 1 for any other failure. */
+export async function run(argv: string[]): Promise<number> {
+  let code = 0;
+  const program = new Command('toolbooth')
+    .description('Serve tools over standard MCP, a REST runner and task-scoped grants.')
+    .usage('[options] [-- <command…>]')
+    .version(VERSION)
+    .exitOverride()
+    .enablePositionalOptions()
+    .option('-c, --config <file>', 'a YAML or JSON config (default: toolbooth.yaml, if there is one)')
+    .option('--host <host>', 'the address to listen on (default: 127.0.0.1)')
+    .option('--port <port>', 'the port to listen on (default: 7777)')
+    .argument('[command...]', 'after --, one stdio MCP server to front without a config')
+    .action(async (command: string[], flags: ServeFlags) => {
+      if (command.length > 0 && !argv.includes('--'))
+        program.error(`Unknown command ${command[0]}. See toolbooth --help.`);
+      await (await import('./serve.js')).serve(flags, command);
+    });
+  program
+    .command('check')
+    .description('Try every source once and print its state, without serving.')
+    .option('-c, --config <file>', 'a YAML or JSON config (default: toolbooth.yaml, if there is one)')
+    .action(async (flags: ServeFlags) => {
+      code = await (await import('./check.js')).check({ ...program.opts<ServeFlags>(), ...flags });
+    });
+
+  try {
+    await program.parseAsync(argv);
+    return code;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode && 2;
+    console.error(messageOf(error));
+    return error instanceof ConfigError ? 2 : 1;
+  }
+}

@@ -1,0 +1,57 @@
+import { unwatchFile, watchFile } from 'node:fs';
+import type { INestApplication } from '@nestjs/common';
+import type { LoadedConfig } from '../config/load.js';
+import type { Config } from '../config/schema.js';
+import { Log, traceOf } from '../logging/log.js';
+import { messageOf } from '../model/failure.js';
+import { sameJson } from '../model/ids.js';
+import { ToolRegistry } from '../registry/tool-registry.js';
+import { SourceLoader } from '../sources/source-loader.js';
+import { createApplication, listen } from '../standalone.js';
+import { banner } from './banner.js';
+import { configFileOf, loadSettings, type ServeFlags } from './settings.js';
+
+const RELOADED = ['mcpServers', 'openapi', 'credentials'];
+
+async function reload(app: INestApplication, running: Config, load: () => LoadedConfig): Promise<void> {
+  const log = app.get(Log);
+  try {
+    const { config, warnings } = load();
+    for (const warning of warnings) log.warn(warning);
+    await app.get(SourceLoader).apply(config);
+    log.info('Reloaded the sources');
+    const keys = Object.keys({ ...running, ...config }) as (keyof Config)[];
+    const stale = keys.filter((key) => !RELOADED.includes(key) && !sameJson(running[key], config[key]));
+    if (stale.length > 0) log.warn(`Changes to ${stale.join(', ')} take effect only after a restart.`);
+  } catch (error) {
+    log.error(`The config was not reloaded, and the old one stays: ${messageOf(error)}`);
+  }
+}
+
+/** Resolves when the server has been told to stop, and has. */
+export async function serve(flags: ServeFlags, command: string[]): Promise<void> {
+  const file = command.length > 0 ? undefined : configFileOf(flags);
+  const load = (): LoadedConfig => loadSettings(flags, file, command);
+  const { config, warnings } = load();
+  // Repeats are ignored: a terminal and npm each pass on the same Ctrl-C.
+  const stopAsked = new Promise((resolve) => process.on('SIGTERM', resolve).on('SIGINT', resolve));
+
+  const app = await createApplication(config);
+  const log = app.get(Log);
+  for (const warning of warnings) log.warn(warning);
+  // One tool's forgotten promise must not take the other tools down.
+  process.on('unhandledRejection', (error) => log.error('Unhandled rejection', { error: traceOf(error) }));
+  let reloading = Promise.resolve();
+  const reloadInTurn = (): void => void (reloading = reloading.then(() => reload(app, config, load)));
+  process.on('SIGHUP', reloadInTurn);
+  // Polling also follows an editor that replaces the file, and a mounted link that is swapped.
+  if (file) watchFile(file, { interval: 500, persistent: false }, reloadInTurn);
+  console.log(banner(await listen(app), config, app.get(ToolRegistry).list()));
+
+  await stopAsked;
+  log.info('Shutting down');
+  if (file) unwatchFile(file);
+  process.off('SIGHUP', reloadInTurn).on('SIGHUP', () => {});
+  await reloading;
+  await app.close();
+}

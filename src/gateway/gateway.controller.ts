@@ -1,0 +1,58 @@
+import {
+  Controller,
+  HttpCode,
+  Injectable,
+  Post,
+  UseFilters,
+  UseGuards,
+  UseInterceptors,
+} from '@nestjs/common';
+import { ApiBody, ApiOperation } from '@nestjs/swagger';
+import { GrantGuard } from '../auth/guards.js';
+import type { CallResult } from '../calls/call.js';
+import { CallService } from '../calls/call.service.js';
+import { Catalog, type Listed } from '../calls/catalog.js';
+import { ApiGrantRoutes } from '../http/api-docs.js';
+import { fromRequest } from '../http/dto.js';
+import { CurrentCaller, type Exchange } from '../http/exchange.js';
+import type { Caller } from '../model/caller.js';
+import { Failure } from '../model/failure.js';
+import { RpcEnvelope } from './rpc-envelope.js';
+import { parseRpc, type Rpc } from './rpc.dto.js';
+
+const example = (method: string, params: object): object => ({
+  value: { jsonrpc: '2.0', id: 'req_01', method, params },
+});
+const examples = {
+  'tools/list': example('tools/list', {}),
+  'tools/call': example('tools/call', { name: 'name_of_a_tool', arguments: {}, call_id: 'call_01' }),
+};
+
+@Injectable()
+class GatewayGuard extends GrantGuard {
+  protected override requireBody(exchange: Exchange): void {
+    super.requireBody(exchange);
+    if (exchange.body === undefined)
+      throw new Failure('invalid_json', 'The body is empty. Send one JSON-RPC 2.0 request.');
+  }
+}
+
+@ApiGrantRoutes()
+@Controller('workspaces/:workspace_id/agents/:agent_id/mcp/http')
+@UseGuards(GatewayGuard)
+@UseInterceptors(RpcEnvelope)
+@UseFilters(RpcEnvelope)
+export class GatewayController {
+  constructor(
+    private readonly calls: CallService,
+    private readonly catalog: Catalog,
+  ) {}
+
+  @Post()
+  @HttpCode(200)
+  @ApiOperation({ summary: "The JSON-RPC gateway: list or call the grant's tools" })
+  @ApiBody({ schema: { type: 'object' }, examples })
+  handle(@CurrentCaller() caller: Caller, @fromRequest(parseRpc) rpc: Rpc): Listed[] | Promise<CallResult> {
+    return rpc === 'tools/list' ? this.catalog.list(caller) : this.calls.call(caller, rpc);
+  }
+}

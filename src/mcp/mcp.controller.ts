@@ -1,0 +1,63 @@
+import { Controller, Delete, Get, Post, Res, UseFilters, UseGuards } from '@nestjs/common';
+import { ApiBody, ApiExcludeEndpoint, ApiOkResponse, ApiOperation, ApiProduces } from '@nestjs/swagger';
+import { GrantGuard, ToolGuard } from '../auth/guards.js';
+import { ApiGrantRoutes, ApiOperatorRoutes } from '../http/api-docs.js';
+import { Exchange } from '../http/exchange.js';
+import { McpDoor } from './mcp-door.js';
+import { McpErrors } from './mcp-form.js';
+import type { Response } from 'express';
+
+const example = (method: string, params: object): object => ({
+  value: { jsonrpc: '2.0', id: 1, method, params },
+});
+const examples = {
+  'tools/list': example('tools/list', {}),
+  'tools/call': example('tools/call', { name: 'name_of_a_tool', arguments: {} }),
+  initialize: example('initialize', {
+    protocolVersion: '2025-11-25',
+    capabilities: {},
+    clientInfo: { name: 'swagger', version: '1' },
+  }),
+};
+
+/** One controller, served at two paths behind two guards. */
+@Controller()
+@UseFilters(McpErrors)
+abstract class McpRoutes {
+  constructor(private readonly door: McpDoor) {}
+
+  @Post()
+  @ApiOperation({ summary: 'Standard MCP, over Streamable HTTP' })
+  @ApiProduces('application/json, text/event-stream')
+  @ApiOkResponse({
+    description: 'A JSON-RPC response, alone or on an event stream',
+    schema: { type: 'object' },
+  })
+  @ApiBody({ schema: { type: 'object' }, examples })
+  post(@Res() response: Response): Promise<void> {
+    return this.door.serve(Exchange.of(response.req, response));
+  }
+
+  // A stateless server has no stream to open and no session to end, which the SDK says with a 405.
+  @Get()
+  @ApiExcludeEndpoint()
+  open(@Res() response: Response): Promise<void> {
+    return this.post(response);
+  }
+
+  @Delete()
+  @ApiExcludeEndpoint()
+  end(@Res() response: Response): Promise<void> {
+    return this.post(response);
+  }
+}
+
+@ApiOperatorRoutes('MCP')
+@Controller('mcp')
+@UseGuards(ToolGuard)
+export class McpController extends McpRoutes {}
+
+@ApiGrantRoutes()
+@Controller('workspaces/:workspace_id/agents/:agent_id/mcp')
+@UseGuards(GrantGuard)
+export class GrantMcpController extends McpRoutes {}

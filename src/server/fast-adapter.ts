@@ -1,0 +1,63 @@
+import { createServer, IncomingMessage, ServerResponse } from 'node:http';
+import type { Socket } from 'node:net';
+import { ExpressAdapter } from '@nestjs/platform-express';
+import type { Express, Response } from 'express';
+
+/** Express as the standalone server runs it: the same routes, with less work for each request, and timeouts. */
+export class FastAdapter extends ExpressAdapter {
+  private closing = false;
+
+  constructor(private readonly slowClientMs: number) {
+    super();
+    this.getInstance<Express>().disable('x-powered-by').disable('etag');
+  }
+
+  override initHttpServer(): void {
+    // Express swaps the prototype of every request and response, which is slow unless it is already the right one.
+    const app = this.getInstance<Express>();
+    class AppRequest extends IncomingMessage {}
+    class AppResponse<Incoming extends IncomingMessage> extends ServerResponse<Incoming> {}
+    app.request = Object.setPrototypeOf(AppRequest.prototype, app.request) as Express['request'];
+    app.response = Object.setPrototypeOf(AppResponse.prototype, app.response) as Express['response'];
+    const options = {
+      IncomingMessage: AppRequest,
+      ServerResponse: AppResponse,
+      headersTimeout: this.slowClientMs,
+      requestTimeout: this.slowClientMs,
+      connectionsCheckingInterval: Math.min(1000, this.slowClientMs),
+      // Longer than the 60 s for which balancers commonly keep a connection, so that they close it first.
+      keepAliveTimeout: 65_000,
+    };
+    this.httpServer = createServer(options, (request, response) => {
+      if (this.closing) response.setHeader('Connection', 'close');
+      void app(request, response);
+    });
+    // Node's timeout counts silence in both directions. It must not end a call that is merely taking long.
+    this.httpServer.setTimeout(this.slowClientMs, (socket: Socket & { _httpMessage?: unknown }) => {
+      if (socket.writableLength > 0 || !socket._httpMessage) socket.destroy();
+    });
+  }
+
+  override reply(response: Response, body: unknown, status?: number): ReturnType<ExpressAdapter['reply']> {
+    if (typeof body !== 'object' || body === null) return super.reply(response, body, status);
+    const text = JSON.stringify(body);
+    const headers = {
+      'Content-Type': 'application/json; charset=utf-8',
+      'Content-Length': Buffer.byteLength(text),
+    };
+    return response.writeHead(status ?? response.statusCode, headers).end(text);
+  }
+
+  override beforeClose(): void {
+    this.closing = true;
+  }
+
+  /** Calls have finished by now, so a connection that stays is a client that is not reading. */
+  override async close(): Promise<void> {
+    const idle = setInterval(() => this.httpServer.closeIdleConnections(), 20);
+    const stubborn = setTimeout(() => this.httpServer.closeAllConnections(), 2000);
+    await super.close();
+    clearInterval(idle);
+    clearTimeout(stubborn);
+  }
+}

@@ -1,0 +1,48 @@
+import { Controller, Get, Inject, Module, UseFilters, UseGuards } from '@nestjs/common';
+import { ApiExcludeController } from '@nestjs/swagger';
+import { AuthModule } from '../auth/auth.module.js';
+import { MetadataGuard } from '../auth/guards.js';
+import { CONFIG, type Config } from '../config/schema.js';
+import { PlainErrors } from '../http/door.js';
+import { CurrentExchange, type Exchange } from '../http/exchange.js';
+import { Urls } from '../http/urls.js';
+import { Failure } from '../model/failure.js';
+import { RegistryModule } from '../registry/registry.module.js';
+import { ToolRegistry } from '../registry/tool-registry.js';
+
+const ROUTE = '.well-known/oauth-protected-resource';
+
+/** RFC 9728. */
+@ApiExcludeController()
+@Controller(ROUTE)
+@UseGuards(MetadataGuard)
+@UseFilters(PlainErrors)
+class ResourceMetadataController {
+  constructor(
+    @Inject(CONFIG) private readonly config: Config,
+    private readonly registry: ToolRegistry,
+    private readonly urls: Urls,
+  ) {}
+
+  @Get(['', '*resource'])
+  metadata(@CurrentExchange() { path }: Exchange): object {
+    const { mcpAuth } = this.config.auth;
+    const own = this.urls.path();
+    if (!mcpAuth || !['', own, `${own}/mcp`].some((resource) => path.endsWith(ROUTE + resource))) {
+      throw new Failure('not_found', 'There is no OAuth resource here.');
+    }
+    // Clients ask for these. Without them they would get a token whose tool list is empty.
+    const scopes = [...new Set(this.registry.list().flatMap((tool) => tool.scopes))];
+    return {
+      resource: this.urls.resource(),
+      resource_name: this.config.name,
+      authorization_servers: [mcpAuth.issuer],
+      bearer_methods_supported: ['header'],
+      scopes_supported: scopes.length > 0 ? scopes : undefined,
+    };
+  }
+}
+
+/** A module of its own, because it stays at the root when the others move under `basePath`. */
+@Module({ imports: [AuthModule, RegistryModule], controllers: [ResourceMetadataController] })
+export class WellKnownModule {}

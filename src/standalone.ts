@@ -1,0 +1,66 @@
+import { Module, type INestApplication } from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
+import { libraryConfig } from './config/load.js';
+import { ConfigError } from './config/problems.js';
+import { isLoopback } from './config/resolve.js';
+import { CONFIG, isOpen, type Config, type ToolboothOptions } from './config/schema.js';
+import { DocsController } from './docs/docs.controller.js';
+import { DocsModule } from './docs/docs.module.js';
+import { Edge } from './http/edge.js';
+import { Urls } from './http/urls.js';
+import { Log } from './logging/log.js';
+import { FastAdapter } from './server/fast-adapter.js';
+import { StrayRequests } from './server/stray-requests.js';
+import { rootModule } from './toolbooth.module.js';
+
+export interface Toolbooth {
+  /** Listens on `server.host` and `server.port`, and gives the URL that the routes start with. */
+  listen(): Promise<string>;
+  /** Lets calls in flight finish, flushes the call log and ends child processes. */
+  close(): Promise<void>;
+}
+
+@Module({})
+class StandaloneModule {}
+
+/** Started, with its sources, but not listening. */
+export async function createApplication(config: Config): Promise<INestApplication> {
+  const app = await NestFactory.create(
+    { module: StandaloneModule, imports: [rootModule({ useFactory: () => config }, [DocsModule])] },
+    new FastAdapter(Math.ceil(config.limits.slowClientSeconds * 1000)),
+    { bodyParser: false, logger: false, abortOnError: false },
+  );
+  app.useGlobalFilters(new StrayRequests(app.get(Edge), app.get(Log)));
+  app.get(DocsController).application = app;
+  return closingOnFailure(app, () => app.init());
+}
+
+export function listen(app: INestApplication): Promise<string> {
+  return closingOnFailure(app, async () => {
+    const config = app.get<Config>(CONFIG);
+    const { host, port } = config.server;
+    if (isOpen(config) && !config.auth.allowAnonymous && !isLoopback(host)) {
+      throw new ConfigError(
+        `With no auth, anyone who reaches ${host} could run every tool. Set TOOLBOOTH_SECURITY_KEY, or auth.allowAnonymous: true.`,
+      );
+    }
+    await app.listen(port, host);
+    return app.get(Urls).local();
+  });
+}
+
+async function closingOnFailure<T>(app: INestApplication, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    await app.close().catch(() => {});
+    throw error;
+  }
+}
+
+/** The server that the `toolbooth` command runs, from code. */
+export async function createToolbooth(options: ToolboothOptions = {}): Promise<Toolbooth> {
+  const app = await createApplication(libraryConfig(options));
+  let closed: Promise<void> | undefined;
+  return { listen: () => listen(app), close: () => (closed ??= app.close()) };
+}

@@ -1,0 +1,48 @@
+import { spawn } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { atEnd, clientOf, KEY, ROOT, scratchFolder, until } from './booth.js';
+
+export const BIN = join(ROOT, 'dist/main.js');
+
+/** The built command as a real process. Its environment is `PATH`, `HOME` and `env`. */
+export function launch(args, { cwd = scratchFolder(), env = {} } = {}) {
+  const child = spawn(process.execPath, [BIN, ...args], {
+    cwd,
+    env: { PATH: process.env.PATH, HOME: process.env.HOME, ...env },
+    stdio: ['ignore', 'pipe', 'pipe'],
+  });
+  const output = { stdout: '', stderr: '' };
+  for (const name of ['stdout', 'stderr'])
+    child[name].setEncoding('utf8').on('data', (text) => (output[name] += text));
+  const exited = new Promise((resolve) => child.on('close', (code, signal) => resolve(code ?? signal)));
+  const stop = (signal = 'SIGTERM') => {
+    child.kill(signal);
+    return exited;
+  };
+  atEnd(stop);
+  return { child, output, exited, stop, folder: cwd };
+}
+
+/** Waits for a launched server to be ready, and adds a client for it. */
+export async function serving(launched, token) {
+  const [, url] = await until(() => {
+    if (launched.child.exitCode !== null) throw new Error(`The server exited:\n${launched.output.stderr}`);
+    return /listening on (\S+)/.exec(launched.output.stdout);
+  }, 60_000);
+  const client = clientOf(url, token);
+  await client.ready();
+  return { ...launched, ...client };
+}
+
+/** A ready server process on a free port that takes `KEY`. `writeConfig` rewrites its `toolbooth.yaml`. */
+export async function spawnBooth(config, { cwd = scratchFolder(), env = {}, port = 0 } = {}) {
+  const writeConfig = (settings) =>
+    writeFileSync(
+      join(cwd, 'toolbooth.yaml'),
+      typeof settings === 'string' ? settings : JSON.stringify(settings),
+    );
+  writeConfig(config);
+  const launched = launch(['--port', String(port)], { cwd, env: { TOOLBOOTH_SECURITY_KEY: KEY, ...env } });
+  return { ...(await serving(launched, KEY)), writeConfig };
+}
