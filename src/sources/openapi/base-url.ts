@@ -43,7 +43,7 @@ function swaggerServer({ root, url: spec }: ApiDocument): { url: string } {
   const [host, path] = [textAt(root.host), textAt(root.basePath) ?? '/'];
   if (!host) return { url: path };
   const schemes = listAt(root.schemes);
-  // The spec's own scheme where the document allows it, so that one server is one origin.
+  // A document that names no scheme, or the host that it came from, is reached as it was fetched.
   const fetchedPlain = spec.protocol === 'http:' && (schemes.length === 0 || spec.host === host);
   const plain = fetchedPlain || (schemes.includes('http') && !schemes.includes('https'));
   return { url: `${plain ? 'http' : 'https'}://${host}${path}` };

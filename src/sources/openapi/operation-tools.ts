@@ -11,6 +11,7 @@ import { definitionBytes, inputSchemaOf, type Argument } from './input-schema.js
 import { operationOf, type Declared, type Operation } from './operation.js';
 import { outputOfReply } from './reply.js';
 import { configuredHeaders, requestOf } from './request.js';
+import { withoutEcho } from './security.js';
 import { SharedSchemas } from './shared-schemas.js';
 
 export interface Upstream {
@@ -90,7 +91,8 @@ function toolOf(
     },
     async run(values, { credential, signal, callId }, { trace }) {
       const request = requestOf(operation, values, { ...trace, ...configured }, credential);
-      return outputOfReply(await client.send(request, host.resultBytes, signal), callId, operation.accept);
+      const reply = await client.send(request, host.resultBytes, signal);
+      return withoutEcho(outputOfReply(reply, callId, operation.accept), operation.slot, credential);
     },
   };
 }

@@ -211,6 +211,25 @@ describe('credentials and configured headers', () => {
     expect(tool.credential).toBe('crm');
   });
 
+  test.each([
+    [key('query'), '/x?Key=[masked] undefined'],
+    [{ type: 'http', scheme: 'basic' }, '/x Basic [masked]'],
+  ])('masks an echo of the credential as %j encodes it', async (main, body) => {
+    const { call } = await oneTool(
+      {},
+      {
+        rest: { components: { securitySchemes: { main } } },
+        config: { credential: 'crm' },
+        answer: ({ url, headers }, response) =>
+          response.writeHead(404).end(`${url} ${headers.authorization}`),
+      },
+    );
+    expect((await call({}, { credential: 'user:pass/word' })).structuredContent).toEqual({
+      status: 404,
+      body,
+    });
+  });
+
   test('lets credentialHeader override the document', async () => {
     const { sent } = await secured(key('query'), {}, { credentialHeader: 'X-Token' });
     expect(await sent({}, { credential: 's' })).toMatchObject({ url: '/x', headers: { 'x-token': 's' } });

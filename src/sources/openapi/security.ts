@@ -1,6 +1,8 @@
 import type { OpenApiConfig } from '../../config/source-schema.js';
 import { Failure } from '../../model/failure.js';
 import { own, type JsonObject } from '../../model/json.js';
+import { Mask } from '../../model/mask.js';
+import type { ToolOutput } from '../../model/tool.js';
 import { listAt, objectAt, textAt, type ApiDocument } from './document.js';
 import { HEADER_NAME, HEADER_VALUE, isReservedHeader } from './header-rules.js';
 
@@ -45,6 +47,12 @@ export function credentialText({ in: place, scheme }: Slot, value: string): stri
     );
   }
   return scheme ? `${scheme} ${text}` : text;
+}
+
+/** The core masks the credential as it is stored. Only this source knows a form that it encoded itself. */
+export function withoutEcho(output: ToolOutput, slot?: Slot, value?: string): ToolOutput {
+  const sent = slot && value && credentialText(slot, value).replace(/^Basic /, '');
+  return sent && !sent.includes(value) ? new Mask([sent]).json(output) : output;
 }
 
 function slotOf({ type, scheme, in: place, name: given }: JsonObject): Slot | undefined {
