@@ -6,6 +6,7 @@ import {
   type Type,
 } from '@nestjs/common';
 import { ModulesContainer, RouterModule } from '@nestjs/core';
+import { AgentsModule } from './agents/agents.module.js';
 import { libraryConfig } from './config/load.js';
 import { CONFIG, type Config, type ToolboothOptions } from './config/schema.js';
 import { ConsoleModule } from './console/console.module.js';
@@ -61,7 +62,7 @@ export function rootModule(
   return {
     module: ToolboothModule,
     global: true,
-    imports: [...imports, ...routed, WellKnownModule],
+    imports: [...imports, ...routed, WellKnownModule, AgentsModule],
     providers: [
       { provide: CONFIG, inject, useFactory },
       Secrets,

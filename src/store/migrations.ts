@@ -40,10 +40,11 @@ const MIGRATIONS = [
      id text primary key, agent_id text not null, user_id text, workspace_id text, root_task_id text,
      name text not null, created_at bigint not null, updated_at bigint not null);
    create index sessions_by_user on sessions (user_id, updated_at);
+   create index sessions_by_root on sessions (root_task_id) where root_task_id is not null;
 
    create table runs (
      id text primary key, session_id text not null, task_id text not null, message text not null, content text,
-     status text not null, created_at bigint not null);
+     status text not null, created_at bigint not null, deadline bigint not null);
    create index runs_by_session on runs (session_id, id)`,
 ];
 

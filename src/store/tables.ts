@@ -97,6 +97,8 @@ export interface RunRow {
   content: string | null;
   status: string;
   created_at: number;
+  /** A run that has not ended by then was lost with its process. */
+  deadline: number;
 }
 
 export interface Tables {

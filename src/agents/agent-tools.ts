@@ -1,0 +1,69 @@
+import { Inject, Injectable, type OnModuleInit } from '@nestjs/common';
+import { CONFIG, serverId, type Config } from '../config/schema.js';
+import { Failure } from '../model/failure.js';
+import { outputOf, textBlock, type SourceTool } from '../model/tool.js';
+import { SourceEntry } from '../registry/source-entry.js';
+import { ToolRegistry } from '../registry/tool-registry.js';
+import { FunctionSource } from '../sources/functions/function-source.js';
+import { loadAgent, type Agent } from './agent.js';
+import { Runs, type RunRequest } from './runs.js';
+import { runView, sessionTools } from './session-tools.js';
+import { Sessions } from './sessions.js';
+import { GET_CONFIG, RUN_AGENT } from './tool-schemas.js';
+
+/** Publishes the built-in tools, when there is an agent to run. */
+@Injectable()
+export class AgentTools implements OnModuleInit {
+  constructor(
+    @Inject(CONFIG) private readonly config: Config,
+    private readonly registry: ToolRegistry,
+    private readonly runs: Runs,
+    private readonly sessions: Sessions,
+  ) {}
+
+  async onModuleInit(): Promise<void> {
+    const agents: Agent[] = [];
+    for (const [id, agent] of Object.entries(this.config.agents))
+      agents.push(await loadAgent(id, agent, this.config.limits));
+    if (agents.length === 0) return;
+    const tools = [this.runAgent(agents), this.getConfig(agents), ...sessionTools(this.sessions)];
+    this.registry.addBuiltIn(
+      new SourceEntry('builtin', 'function', { prefix: '' }, new FunctionSource(tools)),
+    );
+  }
+
+  private runAgent(agents: Agent[]): SourceTool {
+    return {
+      name: 'run_agent',
+      description:
+        'Send a message to an agent and get its answer. Pass session_id to continue a conversation.',
+      inputSchema: RUN_AGENT,
+      sideEffect: 'external_effect',
+      scopes: ['agents:run'],
+      scopedBy: 'agent_id',
+      run: async (args, context, dispatch) => {
+        const request = args as unknown as RunRequest & { agent_id: string };
+        const agent = agents.find(({ id }) => id === request.agent_id);
+        if (!agent) throw new Failure('tool_error', `Agent ${request.agent_id} not found`);
+        const run = await this.runs.run(agent, request, context, dispatch);
+        return {
+          content: [textBlock(run.content ?? '')],
+          structuredContent: runView(run, agent.id),
+          isError: run.status !== 'COMPLETED',
+        };
+      },
+    };
+  }
+
+  private getConfig(agents: Agent[]): SourceTool {
+    const listed = agents.map(({ id, name = id, description = null }) => ({ id, name, description }));
+    return {
+      name: 'get_agentos_config',
+      description: 'List the agents that run_agent can run.',
+      inputSchema: GET_CONFIG,
+      sideEffect: 'read',
+      scopes: ['config:read'],
+      run: () => Promise.resolve(outputOf({ os_id: serverId(this.config), agents: listed })),
+    };
+  }
+}

@@ -1,0 +1,26 @@
+import { importDefault } from '../config/modules.js';
+import { ConfigError } from '../config/problems.js';
+import type { AgentConfig, Config } from '../config/schema.js';
+import type { AgentFunction, AgentInput } from '../model/definition.js';
+import type { Equipment } from './toolbox.js';
+
+export interface Agent extends AgentConfig {
+  id: string;
+  answer: (input: AgentInput, equipment: Equipment) => Promise<string>;
+}
+
+export async function loadAgent(id: string, config: AgentConfig, limits: Config['limits']): Promise<Agent> {
+  if (config.model) {
+    const { modelLoop } = await import('./model-loop.js');
+    return { ...config, id, answer: modelLoop(config.model, config, limits.nesting) };
+  }
+  const run = config.module ? await importDefault(config.module) : config.run;
+  if (typeof run !== 'function')
+    throw new ConfigError(`${config.module}  must export the function of agent ${id} as its default.`);
+  const answer = async (input: AgentInput): Promise<string> => {
+    const text: unknown = await (run as AgentFunction)(input);
+    if (typeof text !== 'string') throw new Error(`Agent ${id} must return a string, not ${typeof text}.`);
+    return text;
+  };
+  return { ...config, id, answer };
+}
