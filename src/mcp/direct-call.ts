@@ -40,13 +40,7 @@ export class DirectCall {
       'mcp-name',
       'accept',
     ].map(header);
-    if (
-      !isJsonContentType(header('content-type')) ||
-      !accept.includes('application/json') ||
-      !accept.includes('text/event-stream')
-    ) {
-      return undefined;
-    }
+    if (!isJsonContentType(header('content-type')) || 'requestState' in body.params) return undefined;
     const route = classifyInboundRequest({
       httpMethod: 'POST',
       protocolVersionHeader: version,
@@ -57,6 +51,8 @@ export class DirectCall {
     const plain =
       route.kind === 'legacy'
         ? route.reason === 'no-claim' &&
+          accept.includes('application/json') &&
+          accept.includes('text/event-stream') &&
           (version === undefined || SUPPORTED_PROTOCOL_VERSIONS.includes(version))
         : route.kind === 'modern' &&
           route.messageKind === 'request' &&

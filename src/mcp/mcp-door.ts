@@ -17,6 +17,7 @@ import { callRequest } from '../http/call-request.js';
 import { markReplayed } from '../http/door.js';
 import { callerOf, type Exchange } from '../http/exchange.js';
 import { Failure } from '../model/failure.js';
+import { argumentsOf, requireDistinctCalls } from './batch.js';
 import { DirectCall } from './direct-call.js';
 import { answerOfFailure, answerOfResult, isHttpFailure, type McpAnswer } from './mcp-form.js';
 
@@ -62,6 +63,7 @@ export class McpDoor {
     const { request, response, body } = exchange;
     if (request.method === 'POST' && body === undefined)
       throw new Failure('invalid_json', 'The body is empty.');
+    requireDistinctCalls(exchange);
     const authInfo = { token: '', clientId: '', scopes: [], extra: { exchange } };
     const handler = toNodeHandler({ fetch: (web) => this.sdk.fetch(web, { authInfo, parsedBody: body }) });
     // The SDK builds a URL from the Host header, and would answer a malformed one with a 500.
@@ -89,10 +91,19 @@ export class McpDoor {
       return { tools } as ListToolsResult;
     });
     // Reached by a batch, as the 2025-03-26 revision allows, and by a call with unusual headers.
-    server.setRequestHandler('tools/call', async ({ params }) => {
-      const answer = await this.calls
-        .call(caller, callRequest(exchange, 'mcp', params.name, params.arguments))
-        .then(answerOfResult, answerOfFailure);
+    server.setRequestHandler('tools/call', async ({ params: { name, _meta } }, { mcpReq }) => {
+      const request = callRequest(exchange, 'mcp', name, argumentsOf(exchange, mcpReq.id));
+      const progressToken = _meta?.progressToken;
+      if (progressToken !== undefined) {
+        request.onProgress = (progress, total, message) => {
+          const params = { progressToken, progress, total, message };
+          // Progress is only news, so a client that is not reading, or has gone, goes without.
+          if (!exchange.response.writableNeedDrain)
+            mcpReq.notify({ method: 'notifications/progress', params }).catch(() => {});
+        };
+      }
+      if (_meta?.traceparent) request.headers = _meta;
+      const answer = await this.calls.call(caller, request).then(answerOfResult, answerOfFailure);
       if ('error' in answer)
         throw new ProtocolError(answer.error.code, answer.error.message, answer.error.data);
       return answer.result as CallToolResult;
