@@ -28,7 +28,8 @@ class ResourceMetadataController {
   metadata(@CurrentExchange() { path }: Exchange): object {
     const { mcpAuth } = this.config.auth;
     const own = this.urls.path();
-    if (!mcpAuth || !['', own, `${own}/mcp`].some((resource) => path.endsWith(ROUTE + resource))) {
+    const resource = path.slice(path.indexOf(ROUTE) + ROUTE.length);
+    if (!mcpAuth || !['', own, `${own}/mcp`].includes(resource)) {
       throw new Failure('not_found', 'There is no OAuth resource here.');
     }
     // Clients ask for these. Without them they would get a token whose tool list is empty.
