@@ -1,5 +1,5 @@
 import { KEY_AND_JWT, tokenOf } from './fixtures/agents/tokens.js';
-import { startBooth } from './support/booth.js';
+import { startBooth, until } from './support/booth.js';
 import { onEachDatabase, query } from './support/databases.js';
 
 let history;
@@ -123,6 +123,16 @@ onEachDatabase('conversations', (fresh) => {
     const { session_id } = await underGrant(await root.subtask({ tools: ['run_agent'] })).say('Hi');
     expect(await underGrant(root).ids()).toEqual([session_id]);
     expect(await underGrant(await task()).runs(session_id)).toMatch(/not found/);
+  });
+
+  it('get an answer that the store refused at first', async () => {
+    const database = await fresh();
+    const run = () => query(database, 'alter table runs rename to away').then(() => 'Kept');
+    const server = atRunner(await startBooth({ database, agents: { a: { run } } }));
+    const { session_id, content } = await server.say('Hi');
+    expect(content).toBe('Kept');
+    await query(database, 'alter table away rename to runs');
+    await until(async () => (await server.runs(session_id)).result[0].content === 'Kept');
   });
 
   it('show a run that its process never finished as an error', async () => {
