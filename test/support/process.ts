@@ -46,3 +46,24 @@ export async function spawnBooth(config, { cwd = scratchFolder(), env = {}, port
   const launched = launch(['--port', String(port)], { cwd, env: { TOOLBOOTH_SECURITY_KEY: KEY, ...env } });
   return { ...(await serving(launched, KEY)), writeConfig };
 }
+
+export const FIXTURE_TOOLS = join(ROOT, 'test/fixtures/process/tools.js');
+export const FIXTURE_SERVER = {
+  command: process.execPath,
+  args: [join(ROOT, 'test/fixtures/process/server.js')],
+};
+
+export function isAlive(pid) {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}
+
+/** Waits until the server has that many calls running or waiting. */
+export function callsInFlight(booth, count) {
+  return until(async () =>
+    (await booth.get('/metrics')).text.includes(`\ntoolbooth_calls_in_flight ${count}\n`),
+  );
+}

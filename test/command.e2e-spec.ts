@@ -1,0 +1,155 @@
+import { readdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { scratchFolder, until } from './support/booth.js';
+import {
+  callsInFlight,
+  FIXTURE_SERVER,
+  FIXTURE_TOOLS,
+  isAlive,
+  launch,
+  serving,
+  spawnBooth,
+} from './support/process.js';
+
+function withConfig(config, args, env) {
+  const cwd = scratchFolder();
+  writeFileSync(join(cwd, 'toolbooth.yaml'), typeof config === 'string' ? config : JSON.stringify(config));
+  return launch(args, { cwd, env });
+}
+
+describe('toolbooth', () => {
+  it('exits with 2 and every problem when the config is bad', async () => {
+    const { exited, output } = withConfig('mcp:\n  tool_run_endpoint: false\n', ['--port', 'x']);
+    expect(await exited).toBe(2);
+    expect(output.stderr).toBe(
+      '--port  server.port must be a number.\ntoolbooth.yaml:2  mcp.tool_run_endpoint is not a setting. Did you mean toolRunEndpoint?\n',
+    );
+  });
+
+  it.each([[['--nope']], [['chek']], [['--config', 'absent.yaml']]])(
+    'exits with 2 when run with %j',
+    async (args) => {
+      const { exited, output } = launch(args);
+      expect(await exited).toBe(2);
+      expect(output.stderr).toContain(args.at(-1));
+    },
+  );
+
+  it('runs without a config, lets a flag beat the environment, and says when its port is taken', async () => {
+    const first = await serving(launch(['--port', '0'], { env: { PORT: '1' } }));
+    const { port } = new URL(first.url);
+    expect(port).not.toBe('1');
+    const second = launch(['--port', port]);
+    expect(await second.exited).toBe(1);
+    expect(second.output.stderr).toContain('address already in use');
+  });
+
+  it('fronts one stdio server after --, with no prefix and no files', async () => {
+    const booth = await serving(
+      launch(['--port', '0', '--', FIXTURE_SERVER.command, ...FIXTURE_SERVER.args, '--port', 'its own']),
+    );
+    const { pid } = (await booth.run('tell').expect(200)).body.structuredContent;
+    expect(await booth.stop('SIGINT')).toBe(0);
+    expect(isAlive(pid)).toBe(false);
+    expect(readdirSync(booth.folder)).toEqual([]);
+  });
+
+  it("logs JSON lines with the request's id, and outlives a tool's forgotten promise", async () => {
+    const booth = await spawnBooth({ tools: [FIXTURE_TOOLS] });
+    await booth
+      .post('/mcp/server/tools/forgetful/run?token=in-the-query')
+      .set('X-Request-Id', 'r-1')
+      .expect(200)
+      .expect('X-Request-Id', 'r-1');
+    await booth.get('/health').expect(200);
+    expect(await booth.stop()).toBe(0);
+    const lines = booth.output.stderr
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
+    expect(lines).toContainEqual(
+      expect.objectContaining({ request_id: 'r-1', path: '/mcp/server/tools/forgetful/run', status: 200 }),
+    );
+    expect(lines).toContainEqual(
+      expect.objectContaining({ level: 'error', error: expect.stringContaining('forgotten') }),
+    );
+    expect(booth.output.stderr).not.toContain('in-the-query');
+  });
+});
+
+describe('toolbooth check', () => {
+  it('prints a table and exits with 0 when every source works', async () => {
+    const { exited, output, folder } = withConfig(
+      { mcpServers: { good: FIXTURE_SERVER, off: { command: 'x', disabled: true } } },
+      ['check'],
+    );
+    expect(await exited).toBe(0);
+    expect(output.stdout).toBe(
+      'SOURCE  KIND  STATE     TOOLS  PROBLEM\ngood    mcp   ready     1\noff     mcp   disabled  0\n',
+    );
+    expect(readdirSync(folder)).toEqual(['toolbooth.yaml']);
+  });
+
+  it('exits with 1 and the cause when one does not', async () => {
+    const { exited, output } = withConfig(
+      { mcpServers: { good: FIXTURE_SERVER, bad: { command: 'no-such-command' } } },
+      ['check'],
+    );
+    expect(await exited).toBe(1);
+    expect(output.stdout).toMatch(/^bad +mcp +down +0 +.*no-such-command/m);
+  });
+});
+
+describe('reloading', () => {
+  const pidOf = async (booth, source, args) =>
+    (await booth.run(`${source}_tell`, args)).body.structuredContent?.pid;
+  const logged = (booth, text) => until(() => booth.output.stderr.includes(text));
+
+  it('keeps unchanged sources running, and lets a call to a changed or removed one finish', async () => {
+    const booth = await spawnBooth({
+      mcpServers: { same: FIXTURE_SERVER, changed: FIXTURE_SERVER, removed: FIXTURE_SERVER },
+    });
+    const [same, changed, removed] = await Promise.all(
+      ['same', 'changed', 'removed'].map((source) => until(() => pidOf(booth, source))),
+    );
+    const inFlight = ['changed', 'removed'].map((source) => pidOf(booth, source, { ms: 4000 }));
+    await callsInFlight(booth, 2);
+
+    booth.writeConfig({
+      mcpServers: {
+        same: FIXTURE_SERVER,
+        changed: { ...FIXTURE_SERVER, env: { A: 'b' } },
+        added: FIXTURE_SERVER,
+      },
+    });
+    await until(
+      async () => (await booth.run('changed_tell').expect(200)).body.structuredContent.pid !== changed,
+    );
+    await until(() => pidOf(booth, 'added'));
+    await booth.run('removed_tell').expect(404);
+    expect(await Promise.all(inFlight)).toEqual([changed, removed]);
+    expect(await pidOf(booth, 'same')).toBe(same);
+    await until(() => !isAlive(changed) && !isAlive(removed));
+  });
+
+  it('keeps the old config after a bad edit and says why, and reloads on SIGHUP', async () => {
+    const config = { mcpServers: { one: { ...FIXTURE_SERVER, envFile: 'one.env' } } };
+    const cwd = scratchFolder();
+    writeFileSync(join(cwd, 'one.env'), 'A=1');
+    const booth = await spawnBooth(config, { cwd });
+    const pid = await pidOf(booth, 'one');
+
+    booth.writeConfig('mcpServer: {}');
+    await logged(
+      booth,
+      'the old one stays: toolbooth.yaml:1  mcpServer is not a setting. Did you mean mcpServers?',
+    );
+    booth.writeConfig({ ...config, name: 'Renamed' });
+    await logged(booth, 'Changes to name take effect only after a restart');
+    expect(await pidOf(booth, 'one')).toBe(pid);
+
+    writeFileSync(join(cwd, 'one.env'), 'A=2');
+    booth.child.kill('SIGHUP');
+    await until(async () => (await pidOf(booth, 'one')) !== pid);
+  });
+});
