@@ -146,6 +146,32 @@ describe('supervision', () => {
     expect(failure.message).not.toMatch(/detail|127/);
   });
 
+  it.each([
+    [200, { status: 'fulfilled', value: { content: [] } }],
+    [404, { status: 'rejected', reason: { code: 'outcome_unknown' } }],
+  ])('asks for the rest of a resumable stream, and gets a %s', async (status, outcome) => {
+    let id;
+    const events = { 'content-type': 'text/event-stream' };
+    const intercept = ({ headers }, response, message) => {
+      if (headers['last-event-id'] === 'e1') {
+        return response.writeHead(status, events).end(`data: {"jsonrpc":"2.0","id":${id},"result":{}}\n\n`);
+      }
+      if (message?.method !== 'tools/call') return false;
+      id = message.id;
+      return response.writeHead(200, events).end('id: e1\nretry: 1\ndata:\n\n');
+    };
+    const { url, requests } = await closing(plainHttp({ intercept }));
+    expect(await Promise.allSettled([(await readySource({ url })).call('echo')])).toMatchObject([outcome]);
+    expect(requests.filter(({ message }) => message?.method === 'tools/call')).toHaveLength(1);
+  });
+
+  it('follows a redirect within the origin', async () => {
+    const intercept = ({ url }, response) =>
+      url === '/mcp' && response.writeHead(307, { location: '/mcp/' }).end();
+    const { url } = await closing(plainHttp({ intercept }));
+    expect((await (await readySource({ url })).call('echo', { a: 1 })).structuredContent).toEqual({ a: 1 });
+  });
+
   it('shows a 4xx to the caller as a failed result', async () => {
     const { url } = await closing(
       plainHttp({ intercept: onCall((response) => response.writeHead(429).end()) }),

@@ -3,14 +3,15 @@ import { isObject, own } from '../../model/json.js';
 const TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
 const PLAIN = /^(?!=\?base64\?.*\?=$)[!-~]([\t -~]*[!-~])?$/;
 
+export function headerValue(text: string): string {
+  return PLAIN.test(text) ? text : `=?base64?${Buffer.from(text).toString('base64')}?=`;
+}
+
 /** The `Mcp-Param-*` headers in which a 2026 server expects the arguments that it marks with `x-mcp-header`. */
 export function paramHeaders(schema: unknown, value: unknown): Record<string, string> {
   const name = own(schema, 'x-mcp-header');
   if (typeof name === 'string' && TOKEN.test(name) && value !== undefined && typeof value !== 'object') {
-    const text = typeof value === 'string' ? value : JSON.stringify(value);
-    return {
-      [`mcp-param-${name}`]: PLAIN.test(text) ? text : `=?base64?${Buffer.from(text).toString('base64')}?=`,
-    };
+    return { [`mcp-param-${name}`]: headerValue(typeof value === 'string' ? value : JSON.stringify(value)) };
   }
   const properties = own(schema, 'properties');
   if (!isObject(properties) || !isObject(value)) return {};

@@ -1,4 +1,4 @@
-import type { JSONRPCMessage, TransportSendOptions } from '@modelcontextprotocol/client';
+import type { JSONRPCMessage } from '@modelcontextprotocol/client';
 import type { JsonObject } from '../../model/json.js';
 import type { Dispatch, ToolContext } from '../../model/tool.js';
 import { ErrorReply } from './faults.js';
@@ -52,16 +52,15 @@ export class Requests {
         progress || meta
           ? { ...this.envelope, ...meta, ...(progress && { progressToken: id }) }
           : this.envelope;
-      const stream = this.link.hasPerRequestStream ? new AbortController() : undefined;
-      const options: TransportSendOptions | undefined = stream && {
-        headers,
-        requestSignal: stream.signal,
-        onRequestStreamEnd: () => this.fail(id, new Error('The response ended without an answer')),
-      };
+      const message = { jsonrpc: '2.0', id, method, params: { ...params, _meta } } as const;
+      const stream = this.link.exchange && new AbortController();
       this.pending.set(id, { resolve, reject, progress, stream });
-      this.link
-        .send({ jsonrpc: '2.0', id, method, params: { ...params, _meta } }, options)
-        .catch((error) => this.pending.has(id) && this.fail(id, this.onSendError(error)));
+      const sent =
+        (stream && this.link.exchange?.(message, headers, stream.signal)) ?? this.link.send(message);
+      sent.then(
+        () => stream && this.pending.has(id) && this.fail(id, new Error('The response held no answer')),
+        (error) => this.pending.has(id) && this.fail(id, this.onSendError(error)),
+      );
       onCancel((reason) => this.cancel(id, reason));
     });
   }
@@ -102,7 +101,7 @@ export class Requests {
   private cancel(requestId: number, reason: Error): void {
     if (!this.pending.has(requestId)) return;
     // Over HTTP in the 2026 protocol, closing the stream is the whole of it.
-    if (!(this.envelope && this.link.hasPerRequestStream)) {
+    if (!(this.envelope && this.link.exchange)) {
       const params = { requestId, _meta: this.envelope };
       this.link.send({ jsonrpc: '2.0', method: 'notifications/cancelled', params }).catch(() => undefined);
     }

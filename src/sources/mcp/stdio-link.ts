@@ -1,10 +1,9 @@
 import type { JSONRPCMessage } from '@modelcontextprotocol/client';
 import type { McpServerConfig } from '../../config/source-schema.js';
-import { own } from '../../model/json.js';
 import type { SourceHost } from '../../model/source.js';
 import { NotSent } from './faults.js';
 import { readLines } from './lines.js';
-import { messageLimit, type Link } from './link.js';
+import { messageLimit, parseMessage, type Link } from './link.js';
 import { ProcessGroup } from './process-group.js';
 import { ServerLog } from './server-log.js';
 
@@ -74,13 +73,8 @@ export class StdioLink implements Link {
   }
 
   private receive(line: string): void {
-    let message: unknown;
-    try {
-      message = JSON.parse(line);
-    } catch {
-      // Many servers print a banner or logs here.
-    }
-    if (own(message, 'jsonrpc') === '2.0') this.onmessage?.(message as JSONRPCMessage);
+    const message = parseMessage(line);
+    if (message) this.onmessage?.(message);
     else this.log.write('debug', line);
   }
 }
