@@ -1,0 +1,126 @@
+import { execFileSync, spawn } from 'node:child_process';
+import { generateKeyPairSync } from 'node:crypto';
+import { once } from 'node:events';
+import { mkdtempSync, openSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
+import Database from 'better-sqlite3';
+import { SignJWT } from 'jose';
+import { idFloor, sha256 } from '../dist/model/ids.js';
+import { startPostgres } from '../test/support/postgres.js';
+
+const folder = mkdtempSync(join(tmpdir(), 'toolbooth-bench-'));
+const stops = [() => rmSync(folder, { recursive: true, force: true })];
+const { publicKey, privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
+
+export const token = await new SignJWT({ sub: 'bench', scope: 'tasks:write tools:run metrics:read' })
+  .setProtectedHeader({ alg: 'RS256' })
+  .setExpirationTime('1d')
+  .sign(privateKey);
+
+export async function stopAll() {
+  for (const stop of stops.splice(0)) await stop();
+}
+
+/** A process that prints its URL. Its log goes to a file. */
+export async function start(command, args, env = {}) {
+  const log = openSync(join(folder, 'log'), 'a');
+  const child = spawn(command, args, {
+    cwd: import.meta.dirname,
+    env: { PATH: process.env.PATH, ...env },
+    stdio: ['ignore', 'pipe', log],
+  });
+  const exited = once(child, 'exit');
+  stops.unshift(() => child.kill() && exited);
+  const [line] = await Promise.race([once(createInterface(child.stdout), 'line'), exited]);
+  const url = /listening on (\S+)/.exec(line)?.[1];
+  if (!url) throw new Error(`${command} ${args.join(' ')} did not start`);
+  const megabytes = () =>
+    execFileSync('ps', ['-o', 'rss=', '-p', String(child.pid)], { encoding: 'utf8' }) / 1024;
+  return { url, port: Number(new URL(url).port), megabytes };
+}
+
+export async function toolbooth(database, { otherTools = 0, profile } = {}) {
+  const flags = profile ? ['--cpu-prof', `--cpu-prof-dir=${profile}`] : [];
+  const server = await start(
+    process.execPath,
+    [...flags, '../dist/main.js', '--config', 'sides/toolbooth.yaml', '--port', '0'],
+    {
+      DATABASE_URL: database,
+      JWT_VERIFICATION_KEY: publicKey.export({ type: 'spki', format: 'pem' }),
+      OTHER_TOOLS: String(otherTools),
+    },
+  );
+  const send = (path, init) =>
+    fetch(server.url + path, { headers: { authorization: `Bearer ${token}` }, ...init });
+  while (!(await send('/ready')).ok) await sleep(100);
+  const grantFor = async (task) => {
+    const body = JSON.stringify({ agent_id: 'bench', ttl_seconds: 86_400, ...task });
+    return (await (await send('/workspaces/bench/agent-runtime-tasks', { method: 'POST', body })).json())
+      .runtime_grant;
+  };
+  const metric = async (name) =>
+    Number(new RegExp(`^${name} (\\S+)`, 'm').exec(await (await send('/metrics')).text())[1]);
+  return {
+    ...server,
+    metric,
+    reader: await grantFor({ tools: ['word_count'] }),
+    writer: await grantFor({ tools: ['word_count_write'], max_calls: 1_000_000_000 }),
+  };
+}
+
+export const sqlite = (name) => `sqlite:${join(folder, name)}`;
+
+export async function postgres() {
+  const cluster = await startPostgres();
+  stops.unshift(cluster.remove);
+  return cluster.url;
+}
+
+/** Adds live tasks like the reader's, and an hour of calls by them, a third with a replay key. Gives their grants. */
+export function fill(database, { tasks, calls }) {
+  const db = new Database(database.slice('sqlite:'.length));
+  const inserter = (table, row) =>
+    db.prepare(
+      `insert into ${table} (${Object.keys(row)}) values (${Object.keys(row).map((key) => `@${key}`)})`,
+    );
+  const hourAgo = Date.now() - 3_600_000;
+  const idOf = (prefix, n, of) =>
+    idFloor(prefix, hourAgo + Math.floor((n / of) * 3_000_000)) + sha256(prefix + n).slice(0, 16);
+  const grants = Array.from({ length: tasks }, (_, n) => `tbg_${sha256(String(n))}`);
+  const ids = grants.map((_, n) => idOf('task', n, tasks));
+  const callOf = (n) => ({
+    id: idOf('call', n, calls),
+    created_at: hourAgo,
+    door: 'gateway',
+    caller: ids[n % tasks],
+    workspace_id: 'bench',
+    task_id: ids[n % tasks],
+    tool: `other_${n % 10_000}`,
+    arguments_digest: sha256('arguments'),
+    outcome: n % 50 ? 'ok' : 'tool_error',
+    replayed: 0,
+    duration_ms: 1,
+    replay_key: n % 3 ? null : sha256(`key${n}`),
+  });
+  const model = db.prepare('select * from tasks where max_calls is null').get();
+  const [addTask, addCall] = [inserter('tasks', model), inserter('calls', callOf(0))];
+  db.pragma('cache_size = -1000000');
+  db.transaction(() => {
+    ids.forEach((id, n) =>
+      addTask.run({
+        ...model,
+        id,
+        root_id: id,
+        lineage: JSON.stringify([id]),
+        grant_hash: sha256(grants[n]),
+      }),
+    );
+    for (let n = 0; n < calls; n++) addCall.run(callOf(n));
+  })();
+  db.pragma('wal_checkpoint(truncate)');
+  db.close();
+  return grants;
+}
