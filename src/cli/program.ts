@@ -3,6 +3,7 @@ import { ConfigError } from '../config/problems.js';
 import { VERSION } from '../config/version.js';
 import { messageOf } from '../model/failure.js';
 import type { ServeFlags } from './settings.js';
+import { addTaskCommand, type TaskFlags } from './task-command.js';
 
 /** Gives the exit code: 2 for a mistake in the flags or the config, 1 for any other failure. */
 export async function run(argv: string[]): Promise<number> {
@@ -29,6 +30,9 @@ export async function run(argv: string[]): Promise<number> {
     .action(async (flags: ServeFlags) => {
       code = await (await import('./check.js')).check({ ...program.opts<ServeFlags>(), ...flags });
     });
+  addTaskCommand(program).action(async (command: string[], flags: TaskFlags) => {
+    code = await (await import('./task.js')).task(flags, command);
+  });
 
   try {
     await program.parseAsync(argv);

@@ -1,0 +1,45 @@
+import { messageOf } from '../model/failure.js';
+import { own } from '../model/json.js';
+import type { Page } from '../store/page.js';
+
+const PATIENCE_MS = 30_000;
+
+/** The management routes of a running server. */
+export class OperatorClient {
+  constructor(
+    private readonly url: string,
+    private readonly credential?: string,
+  ) {}
+
+  /** A GET or, with a body, a POST. */
+  async send<T>(path: string, body?: object): Promise<T> {
+    const reply = await fetch(this.url + path, {
+      method: body ? 'POST' : 'GET',
+      headers: {
+        'Content-Type': 'application/json',
+        ...(this.credential && { Authorization: `Bearer ${this.credential}` }),
+      },
+      body: JSON.stringify(body),
+      redirect: 'error',
+      signal: AbortSignal.timeout(PATIENCE_MS),
+    }).catch((error: Error) => {
+      // The error's own message may quote the Authorization header.
+      throw new Error(`No answer from ${this.url}: ${messageOf(error.cause ?? error.name)}.`);
+    });
+    const answer: unknown = await reply.json().catch(() => undefined);
+    if (reply.ok && answer) return answer as T;
+    const message = own(answer, 'message');
+    const why = typeof message === 'string' ? message : 'This is not a reply from Toolbooth.';
+    throw new Error(`${this.url} answered ${reply.status}. ${why}`);
+  }
+
+  /** Every item of a paged list. The path has a query already. */
+  async *items<T>(path: string): AsyncGenerator<T> {
+    let cursor: string | null = '';
+    while (cursor !== null) {
+      const page: Page<T> = await this.send(`${path}&limit=1000&cursor=${cursor}`);
+      yield* page.items;
+      cursor = page.next_cursor;
+    }
+  }
+}
