@@ -105,13 +105,14 @@ export class CallLog {
     await this.recorder.flush();
     return this.store.query(async (db) => {
       // A replica cannot tell a dead peer from a slow call, so only a call past its deadline counts as lost.
-      await db
-        .updateTable('calls')
-        .set({ outcome: 'outcome_unknown' })
+      const lost = db
+        .selectFrom('calls')
+        .select('id')
         .where(NOT_OK)
         .where('outcome', '=', 'running')
         .where('deadline', '<', Date.now())
-        .execute();
+        .$call(this.store.lockingFreeRows);
+      await db.updateTable('calls').set({ outcome: 'outcome_unknown' }).where('id', 'in', lost).execute();
       let calls = db.selectFrom('calls');
       if (workspaces) calls = calls.where('workspace_id', 'in', workspaces);
       if (filter.outcome && filter.outcome !== 'ok') calls = calls.where(NOT_OK);

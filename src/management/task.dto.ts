@@ -3,7 +3,8 @@ import { ApiBody, ApiProperty, ApiPropertyOptional } from '@nestjs/swagger';
 import { bodyOf, fromRequest, Is, IsIfGiven, oneOf, parseDto, text, wholeFrom } from '../http/dto.js';
 import type { Exchange } from '../http/exchange.js';
 import { HOST_HEADER } from '../http/urls.js';
-import { findPath, isObject, mapValues, type JsonObject } from '../model/json.js';
+import { Failure } from '../model/failure.js';
+import { findPath, isObject, mapValues, own, type JsonObject } from '../model/json.js';
 import { LABEL, LABEL_IN_WORDS, type Constraint } from '../model/task.js';
 import { SIDE_EFFECTS, type SideEffect } from '../model/tool.js';
 import { linearPattern } from '../tasks/constraints.js';
@@ -102,6 +103,11 @@ class StartTaskDto implements TaskRequest {
 
 function parseTask(exchange: Exchange): TaskRequest {
   const task = parseDto(StartTaskDto, bodyOf(exchange));
+  // Counted before any pattern is compiled.
+  const constraints = task.tools.flatMap((entry) =>
+    [own(entry, 'constraints')].filter(isObject).flatMap(Object.keys),
+  );
+  if (constraints.length > 1000) throw new Failure('invalid_request', 'A task has at most 1000 constraints.');
   task.tools = task.tools.map((given, index) => {
     const path = ['tools', index];
     const entry = parseDto(ToolEntryDto, typeof given === 'string' ? { name: given } : given, { path });

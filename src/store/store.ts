@@ -62,6 +62,11 @@ export class Store {
   readonly lockingRows = <Query extends { forUpdate(): Query }>(query: Query): Query =>
     this.postgres ? query.forUpdate() : query;
 
+  /** The same, but passes over rows that another transaction holds, and so never waits or deadlocks. */
+  readonly lockingFreeRows = <Query extends { forUpdate(): Query; skipLocked(): Query }>(
+    query: Query,
+  ): Query => (this.postgres ? query.forUpdate().skipLocked() : query);
+
   async ping(): Promise<void> {
     await this.query((db) => db.selectFrom('schema_versions').select('version').execute());
   }

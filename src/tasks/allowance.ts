@@ -29,7 +29,9 @@ function refusal(path: readonly string[], must: string): Failure {
 function withFixed(sent: unknown, path: readonly string[], fixed: unknown, at = 0): unknown {
   const key = path[at];
   if (key === undefined && (sent === undefined || sameJson(sent, fixed))) return structuredClone(fixed);
-  if (key !== undefined && Array.isArray(sent)) return sent.map((item) => withFixed(item, path, fixed, at));
+  // An empty list has nowhere to put the value, and so would do without it.
+  if (key !== undefined && Array.isArray(sent) && sent.length > 0)
+    return sent.map((item) => withFixed(item, path, fixed, at));
   if (key === undefined || (sent !== undefined && !isObject(sent)))
     throw refusal(path, 'is fixed, and must be left out,');
   return { ...sent, [key]: withFixed(own(sent, key), path, fixed, at + 1) };

@@ -37,7 +37,8 @@ export class Ledger {
       .selectFrom('tasks')
       .select(['id', 'state', 'expires_at', 'calls_used', 'rule_calls'])
       .where('id', 'in', lineageOf(tasks))
-      // One order for every transaction, so that replicas cannot deadlock.
+      // Whoever holds a root holds its tree. Roots go first and in one order, so that replicas cannot deadlock.
+      .orderBy(sql`id <> root_id`)
       .orderBy('id')
       .$call(store.lockingRows)
       .execute();

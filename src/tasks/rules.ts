@@ -18,6 +18,9 @@ export interface ToolEntry {
   require_approval?: boolean;
 }
 
+/** Globs multiply entries by tools, so a small request from any grant could otherwise fill the store. */
+const MOST_BYTES = 2_000_000;
+
 const refuse = (path: PropertyKey[], message: string): Failure =>
   invalid('invalid_request', 'The task cannot start', [{ path: pointer(['tools', ...path]), message }]);
 
@@ -25,6 +28,7 @@ const refuse = (path: PropertyKey[], message: string): Failure =>
 export class RuleResolver {
   /** The scopes that granting these rules has taken. */
   readonly needs = new Set<string>();
+  private bytes = 0;
 
   constructor(
     private readonly registry: ToolRegistry,
@@ -36,6 +40,9 @@ export class RuleResolver {
   resolve(entry: ToolEntry, index: number): Rule {
     const tools = this.grantable(entry.name);
     if (tools.length === 0) throw this.whyNone(entry.name, index);
+    const { length } = JSON.stringify(entry);
+    for (const { name, origin } of tools) this.bytes += length + name.length + origin.length;
+    if (this.bytes > MOST_BYTES) throw refuse([], 'come to more than 2 MB once their globs are resolved');
     for (const tool of tools) this.checkArgumentNames(entry, index, tool);
     const { constraints, fixed, max_calls: maxCalls, require_approval: requireApproval } = entry;
     return { ...this.ruleFor(tools), constraints, fixed, maxCalls, requireApproval };

@@ -14,6 +14,8 @@ export interface TaskFilter extends PageRequest {
   parent_id?: string;
 }
 
+const idsOf = (tasks: { id: string }[]): string[] => tasks.map(({ id }) => id);
+
 /** Reads, renews and ends tasks. */
 @Injectable()
 export class Tasks {
@@ -31,11 +33,10 @@ export class Tasks {
       const { state, parent_id } = filter;
       let query = db.selectFrom('tasks').selectAll().where('workspace_id', '=', workspaceId);
       if (parent_id) query = query.where('parent_id', '=', parent_id);
-      if (state === 'running' || state === 'expired') {
-        query = query
-          .where('state', '=', 'running')
-          .where('expires_at', state === 'running' ? '>' : '<=', Date.now());
+      if (state === 'expired') {
+        query = query.where('state', 'in', ['running', 'expired']).where('expires_at', '<=', Date.now());
       } else if (state) query = query.where('state', '=', state);
+      if (state === 'running') query = query.where('expires_at', '>', Date.now());
       return page(query, filter, taskView);
     });
   }
@@ -63,9 +64,7 @@ export class Tasks {
         throw new Failure('conflict', `The task is ${taskView(row).state}, so it cannot be renewed.`);
       const latest = row.created_at + this.config.gateway.maxTtlSeconds * 1000;
       const expires_at = Math.min(Date.now() + ttlSeconds * 1000, latest, parentExpiry);
-      const moved = subtree
-        .filter((task) => task.id === id || task.expires_at > expires_at)
-        .map((task) => task.id);
+      const moved = idsOf(subtree.filter((task) => task.id === id || task.expires_at > expires_at));
       await tx.updateTable('tasks').set({ expires_at }).where('id', 'in', moved).execute();
       return taskView({ ...row, expires_at });
     });
@@ -74,19 +73,22 @@ export class Tasks {
   /** Ends the task and cancels its subtasks. A task that is already over stays as it is. */
   end(workspaceId: string, id: string, state: EndState): Promise<TaskView> {
     return this.store.transaction(async (tx) => {
-      const { row, subtree } = await this.lockTree(tx, workspaceId, id);
-      if (!isRunning(row)) return taskView(row);
+      const { subtree } = await this.lockTree(tx, workspaceId, id);
       const ended_at = Date.now();
-      const running = subtree.filter(isRunning).map((task) => task.id);
-      await tx
-        .updateTable('tasks')
-        .set((row) => ({
-          ended_at,
-          state: row.case('id').when(id).then<string>(state).else('cancelled').end(),
-        }))
-        .where('id', 'in', [id, ...running])
-        .execute();
-      return taskView({ ...row, state, ended_at });
+      const close = async (ids: string[], change: Partial<TaskRow>): Promise<void> => {
+        if (ids.length === 0) return;
+        await tx
+          .updateTable('tasks')
+          .set(change)
+          .where('id', 'in', ids)
+          .where('state', '=', 'running')
+          .execute();
+      };
+      // Written down, or a replica whose clock is behind would go on admitting calls.
+      await close(idsOf(subtree.filter((task) => !isRunning(task))), { state: 'expired' });
+      await close([id], { state, ended_at });
+      await close(idsOf(subtree.filter((task) => task.id !== id)), { state: 'cancelled', ended_at });
+      return taskView(await this.find(tx, workspaceId, id));
     });
   }
 
@@ -110,13 +112,11 @@ export class Tasks {
     subtree: Pick<TaskRow, 'id' | 'state' | 'expires_at'>[];
   }> {
     const { root_id } = await this.find(tx, workspaceId, id);
-    const tree = tx
-      .selectFrom('tasks')
-      .select(['id', 'lineage', 'state', 'expires_at'])
-      .where('root_id', '=', root_id);
-    await tree.orderBy('id').$call(this.store.lockingRows).execute();
-    // Read again, to see a subtask that was started while we waited for the locks.
-    const [members, row] = [await tree.execute(), await this.find(tx, workspaceId, id)];
+    const tasks = tx.selectFrom('tasks').select(['id', 'lineage', 'state', 'expires_at']);
+    await tasks.where('id', '=', root_id).$call(this.store.lockingRows).execute();
+    // Read only now, to see a subtask that was started while we waited for the root.
+    const members = await tasks.where('root_id', '=', root_id).execute();
+    const row = await this.find(tx, workspaceId, id);
     return {
       row,
       parentExpiry: members.find((task) => task.id === row.parent_id)?.expires_at ?? Infinity,
