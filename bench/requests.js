@@ -37,7 +37,7 @@ export function gateway(name, grants, { callIds = false } = {}) {
     post('/workspaces/bench/agents/bench/mcp/http', bearer(grant), call),
   );
   let turn = 0;
-  return () => requests[turn++ % requests.length].replace(blank, randomUUID);
+  return () => requests[turn++ % requests.length].replace(blank, () => randomUUID());
 }
 
 export function mcp(version, token) {

@@ -99,7 +99,12 @@ async function memory() {
 }
 
 console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0].model}\n`);
-process.once('SIGINT', () => stopAll().then(() => process.exit(130)));
+async function abandon(cause) {
+  console.error(cause);
+  await stopAll();
+  process.exit(1);
+}
+process.once('SIGINT', abandon).on('uncaughtException', abandon);
 try {
   await compare();
   if (wanted('memory')) await memory();

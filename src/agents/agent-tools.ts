@@ -1,7 +1,8 @@
 import { Inject, Injectable, type OnModuleInit } from '@nestjs/common';
 import { CONFIG, serverId, type Config } from '../config/schema.js';
 import { Failure } from '../model/failure.js';
-import { outputOf, textBlock, type SourceTool } from '../model/tool.js';
+import type { SourceTool } from '../model/source.js';
+import { outputOf, textBlock } from '../model/tool.js';
 import { SourceEntry } from '../registry/source-entry.js';
 import { ToolRegistry } from '../registry/tool-registry.js';
 import { FunctionSource } from '../sources/functions/function-source.js';

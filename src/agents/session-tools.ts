@@ -1,5 +1,6 @@
 import type { JsonObject } from '../model/json.js';
-import { outputOf, type SourceTool } from '../model/tool.js';
+import type { SourceTool } from '../model/source.js';
+import { outputOf } from '../model/tool.js';
 import { isoTime } from '../store/page.js';
 import type { RunRow, SessionRow } from '../store/tables.js';
 import { reachOf } from './reach.js';

@@ -5,7 +5,8 @@ import { Secrets } from '../logging/secrets.js';
 import { Failure, invalid } from '../model/failure.js';
 import type { JsonObject } from '../model/json.js';
 import type { Mask } from '../model/mask.js';
-import type { Dispatch, ToolContext, ToolOutput } from '../model/tool.js';
+import type { Dispatch } from '../model/source.js';
+import type { ToolContext, ToolOutput } from '../model/tool.js';
 import type { Tool } from '../registry/tool.js';
 import type { Call } from './call.js';
 

@@ -17,6 +17,14 @@ interface Parsed {
   offsetOf: (path: Path) => number | undefined;
 }
 
+/** Causes of a syntax error that are hard to see in the line. */
+const HINTS: [RegExp, string][] = [
+  [/^\s*```/, ' Remove the ``` lines around it.'],
+  [/[\u00a0\u200b]/, ' The line has a no-break or zero-width space. Use a plain one.'],
+  [/[“”‘’]/, ' The line has curly quotes. Use straight ones.'],
+  [/[[{][^"']*\$\{/, ' Inside { } or [ ], put "${NAME}" in quotes.'],
+];
+
 export function readText(file: string): string {
   return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file));
 }
@@ -81,7 +89,7 @@ function parseYaml(text: string): Parsed {
 export function readConfigFile(name: string): ConfigFile {
   let text: string;
   try {
-    text = readText(name);
+    text = readText(name).replace(/\r\n?/g, '\n');
   } catch (error) {
     throw new ConfigError(`${name}  cannot be read as UTF-8 text: ${messageOf(error)}`);
   }
@@ -95,8 +103,7 @@ export function readConfigFile(name: string): ConfigFile {
     const lines = [...byLine]
       .sort(([a], [b]) => a - b)
       .map(([line, message]) => {
-        const bare = !json && /[[{][^"']*\$\{/.test(text.split('\n')[line - 1] ?? '');
-        const hint = bare ? ' Inside { } or [ ], put "${NAME}" in quotes.' : '';
+        const hint = HINTS.find(([sign]) => sign.test(text.split('\n')[line - 1] ?? ''))?.[1] ?? '';
         return `${name}:${line}  is not valid ${json ? 'JSON' : 'YAML'}: ${message}.${hint}`;
       });
     throw new ConfigError(lines.join('\n'));

@@ -42,6 +42,7 @@ describe('a config file', () => {
   it('reads the same with a byte order mark and Windows line ends', () => {
     const text = 'name: Café\nserver:\n  port: 80\n';
     expect(load(`\uFEFF${text.replaceAll('\n', '\r\n')}`)).toEqual(load(text));
+    expect(load(text.replaceAll('\n', '\r'))).toEqual(load(text));
     expect(load('\uFEFF// mine\r\n{"name": "Café", "server": {"port": 80,},}', {}, 'a.json')).toEqual(
       load(text),
     );
@@ -135,6 +136,8 @@ limits: { speed: 1 }`;
     ['{"name": "a",\n"name": "b"}', 'a.json', ':2  is not valid JSON: duplicate key name'],
     ['auth: { securityKey: ${KEY} }', 'a.yaml', 'put "${NAME}" in quotes'],
     ['server:\n\tport: 1', 'a.yaml', ':2  is not valid YAML: tab as indent'],
+    ['name:\u00a0a\nserver: {}', 'a.yaml', 'no-break'],
+    ['```json\n{}\n```', 'a.json', 'Remove the ``` lines'],
     ['- a', 'a.yaml', 'The config must be a mapping of settings'],
     ['tools: [./absent.js]', 'a.yaml', 'tools[0] names absent.js, which does not exist'],
     [Buffer.from('\uFEFFname: a', 'utf16le'), 'a.yaml', 'cannot be read as UTF-8'],

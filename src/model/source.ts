@@ -1,4 +1,43 @@
-import type { SourceTool, ToolKind } from './tool.js';
+import type { Caller } from './caller.js';
+import type { JsonObject } from './json.js';
+import type { SideEffect, ToolContext, ToolKind, ToolOutput } from './tool.js';
+
+/** What a source is told about a call, beyond what a user's tool sees. */
+export interface Dispatch {
+  readonly caller: Caller;
+  readonly timeoutMs: number;
+  readonly wantsProgress: boolean;
+  /** `traceparent` and its companions, when tracing is on. */
+  readonly trace?: Record<string, string>;
+  /** Like listening to `context.signal`, without the cost of making one. */
+  readonly onCancel: (listener: (reason: Error) => void) => void;
+}
+
+/** A tool as its source offers it. Schemas are valid JSON Schema 2020-12, and are not read until needed. */
+export interface SourceTool {
+  /** The source's own name for it. */
+  readonly name: string;
+  readonly title?: string;
+  readonly description?: string;
+  readonly inputSchema: JsonObject;
+  readonly outputSchema?: JsonObject;
+  readonly annotations?: JsonObject;
+  readonly icons?: unknown[];
+  readonly _meta?: JsonObject;
+  readonly sideEffect: SideEffect;
+  readonly scopes?: readonly string[];
+  /** An argument that holds an id: `resource:<id>:action` then stands in for `resource:action`. */
+  readonly scopedBy?: string;
+  readonly credential?: string;
+  readonly timeoutSeconds?: number;
+  /** Checks beyond `inputSchema`. Gives the arguments to run with, or throws `invalid_arguments`. */
+  readonly refine?: (args: JsonObject) => JsonObject | Promise<JsonObject>;
+  /**
+   * A thrown Failure reaches the caller, so its code must be true about whether the tool ran. Anything
+   * else that is thrown is `tool_crashed`.
+   */
+  readonly run: (args: JsonObject, context: ToolContext, dispatch: Dispatch) => Promise<ToolOutput>;
+}
 
 export interface SkippedTool {
   name: string;

@@ -1,5 +1,5 @@
 import { Failure } from '../model/failure.js';
-import type { Dispatch } from '../model/tool.js';
+import type { Dispatch } from '../model/source.js';
 
 /** Caps one source's concurrent calls, with a bounded queue behind them. */
 export class Lane {

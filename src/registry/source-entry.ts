@@ -1,7 +1,7 @@
 import type { SourceRules } from '../config/source-schema.js';
 import { sha256 } from '../model/ids.js';
-import type { SkippedTool, ToolSource } from '../model/source.js';
-import type { SourceTool, ToolKind } from '../model/tool.js';
+import type { SkippedTool, SourceTool, ToolSource } from '../model/source.js';
+import type { ToolKind } from '../model/tool.js';
 import { Lane } from './lane.js';
 import { Tool, type Home } from './tool.js';
 

@@ -4,7 +4,8 @@ import { Failure, invalid, messageOf, type Detail } from '../model/failure.js';
 import { matchesGlob } from '../model/glob.js';
 import type { JsonObject } from '../model/json.js';
 import { heldIds, holds } from '../model/scopes.js';
-import { SIDE_EFFECTS, type SideEffect, type SourceTool, type ToolKind } from '../model/tool.js';
+import type { SourceTool } from '../model/source.js';
+import { SIDE_EFFECTS, type SideEffect, type ToolKind } from '../model/tool.js';
 import type { Lane } from './lane.js';
 import { compileValidator, type Validator } from './validator.js';
 

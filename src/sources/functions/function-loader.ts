@@ -5,7 +5,7 @@ import { ConfigError } from '../../config/problems.js';
 import { CONFIG, type Config } from '../../config/schema.js';
 import { messageOf } from '../../model/failure.js';
 import { isObject, own, type JsonObject } from '../../model/json.js';
-import type { SourceTool } from '../../model/tool.js';
+import type { SourceTool } from '../../model/source.js';
 import { TOOL_OPTIONS } from './authoring.js';
 import { functionTool } from './function-tool.js';
 

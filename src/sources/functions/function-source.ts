@@ -1,5 +1,4 @@
-import type { SourceReport, ToolSource } from '../../model/source.js';
-import type { SourceTool } from '../../model/tool.js';
+import type { SourceReport, SourceTool, ToolSource } from '../../model/source.js';
 
 /** Tools that live in this process, and so are always ready. */
 export class FunctionSource implements ToolSource {

@@ -5,7 +5,8 @@ import { seconds, text, texts } from '../../config/settings.js';
 import type { ToolDefinition, ToolResultParts } from '../../model/definition.js';
 import { invalid, messageOf } from '../../model/failure.js';
 import { isObject, mapValues, own, pointer, type JsonObject } from '../../model/json.js';
-import { outputOf, SIDE_EFFECTS, textBlock, type SourceTool, type ToolOutput } from '../../model/tool.js';
+import type { SourceTool } from '../../model/source.js';
+import { outputOf, SIDE_EFFECTS, textBlock, type ToolOutput } from '../../model/tool.js';
 import { toolSchema } from '../../registry/dialect.js';
 import { TOOL_ERROR, TOOL_RESULT } from './authoring.js';
 

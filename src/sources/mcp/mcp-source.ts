@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { McpServerConfig } from '../../config/source-schema.js';
-import type { SourceHost, SourceReport, ToolSource } from '../../model/source.js';
-import type { SourceTool } from '../../model/tool.js';
+import type { SourceHost, SourceReport, SourceTool, ToolSource } from '../../model/source.js';
 import type { Connection } from './connection.js';
 import { Connector } from './connector.js';
 import { explain, isDenial, NotSent } from './faults.js';

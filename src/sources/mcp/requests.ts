@@ -1,6 +1,7 @@
 import type { JSONRPCMessage } from '@modelcontextprotocol/client';
 import type { JsonObject } from '../../model/json.js';
-import type { Dispatch, ToolContext } from '../../model/tool.js';
+import type { Dispatch } from '../../model/source.js';
+import type { ToolContext } from '../../model/tool.js';
 import { ErrorReply } from './faults.js';
 import type { Link } from './link.js';
 

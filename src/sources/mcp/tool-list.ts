@@ -1,8 +1,8 @@
 import { specTypeSchemas } from '@modelcontextprotocol/client';
 import { messageOf } from '../../model/failure.js';
 import { isObject, own, type JsonObject } from '../../model/json.js';
-import type { SkippedTool } from '../../model/source.js';
-import type { SideEffect, SourceTool } from '../../model/tool.js';
+import type { SkippedTool, SourceTool } from '../../model/source.js';
+import type { SideEffect } from '../../model/tool.js';
 import { toolSchema } from '../../registry/dialect.js';
 import { PATIENCE_MS, type Connection } from './connection.js';
 import { ErrorReply } from './faults.js';

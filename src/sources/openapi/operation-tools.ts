@@ -1,8 +1,7 @@
 import type { OpenApiConfig } from '../../config/source-schema.js';
 import { messageOf } from '../../model/failure.js';
 import type { JsonObject } from '../../model/json.js';
-import type { SkippedTool, SourceHost } from '../../model/source.js';
-import type { SourceTool } from '../../model/tool.js';
+import type { SkippedTool, SourceHost, SourceTool } from '../../model/source.js';
 import { baseUrlOf } from './base-url.js';
 import { catalogueOf } from './catalogue.js';
 import { textAt, type ApiDocument } from './document.js';
