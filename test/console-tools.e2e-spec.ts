@@ -90,6 +90,7 @@ describeInBrowser("the console's tools", () => {
     await field(page, 'city').clear();
     await field(page, 'gift').selectOption('false');
     await field(page, 'gift').selectOption('Default: true');
+    expect(await field(page, 'country').getAttribute('placeholder')).toBe('Default: NL');
     expect(await run(page)).toEqual({});
   });
 
@@ -114,8 +115,7 @@ describeInBrowser("the console's tools", () => {
     await field(page, 'days').fill('30');
     await page.getByLabel('Kind of reference').selectOption('number');
     await field(page, 'reference').pressSequentially('1.05');
-    await field(page, 'position 1').fill('52');
-    await field(page, 'position 2').fill('4.3');
+    await field(page, 'position').fill('[52, 4.3]');
 
     expect(await run(page)).toEqual({
       limit: -20,

@@ -5,7 +5,7 @@ const MOST_FIELDS = 600;
 const DEEPEST = 6;
 
 /**
- * Reduces a tool's schema to the shapes that the form draws: objects, arrays, tuples, unions, choices and
+ * Reduces a tool's schema to the shapes that the form draws: objects, arrays, unions, choices and
  * plain values. Any other part is left without a type, and is typed as JSON. Defaults become placeholders,
  * since the form would otherwise send them. Gives nothing if the whole is better typed as JSON.
  */
@@ -44,10 +44,8 @@ export function drawable(root: JsonObject): Schema | undefined {
     if (type === 'null') return { enum: [null] };
     if (type !== 'object' && type !== 'array') return type ? { type } : {};
     if (depth >= DEEPEST) return {};
-    if (type === 'array') {
-      const tuple: unknown = node.prefixItems ?? node.items;
-      return { type, items: Array.isArray(tuple) ? tuple.map(inner) : inner(node.items) };
-    }
+    // The library draws a tuple's places only by filling them, which would send them.
+    if (type === 'array') return node.prefixItems ? {} : { type, items: inner(node.items) };
     const properties = mapValues(node.properties ?? {}, inner);
     const open = depth > 0 || node.patternProperties || hasKeys(node.additionalProperties);
     return open && !hasKeys(properties) ? {} : { type, properties, required: node.required ?? [] };
@@ -70,13 +68,13 @@ function merge(first: unknown, second: unknown): Schema {
   return mergeSchemas(isObject(first) ? first : {}, isObject(second) ? second : {});
 }
 
-function labelsOf({ title, description, default: preset, format }: Schema): Schema {
-  const placeholder = preset === undefined || preset === null ? format : `Default: ${textOf(preset)}`;
+function labelsOf(node: Schema & { placeholder?: string }): Schema {
+  const { title, description, default: preset, format, placeholder = format ?? '' } = node;
   return {
     ...(title && { title }),
     ...(description && { description }),
-    // The placeholder. It is always there, because the library skips a schema that has no keys.
-    $comment: placeholder ?? '',
+    // Always there, because the library skips a schema that has no keys.
+    placeholder: preset === undefined || preset === null ? placeholder : `Default: ${textOf(preset)}`,
   };
 }
 

@@ -24,7 +24,7 @@ export function UnionField(props: FieldProps<unknown>): ReactNode {
         value={chosen}
         onChange={(event) => choose(Number(event.target.value))}
       >
-        <option value={-1}>{schema.$comment || 'Not set'}</option>
+        <option value={-1}>{String(schema.placeholder) || 'Not set'}</option>
         {branches.map((option, index) => (
           <option key={index} value={index}>
             {nameOf(option)}

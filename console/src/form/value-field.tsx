@@ -9,7 +9,7 @@ export function ValueField(props: FieldProps<unknown>): ReactNode {
   const { schema, formData, fieldPathId, required } = props;
   const { $id: id, path } = fieldPathId;
   const change = (value: unknown): void => props.onChange(value, path);
-  const placeholder = schema.$comment;
+  const placeholder = String(schema.placeholder);
   const control = {
     id,
     'aria-required': required,

@@ -22,7 +22,8 @@ export function GrantedTools({ tools }: Pick<Task, 'tools'>): ReactNode {
                 {Object.keys(tool).length === 1 && <span className="hint">None</span>}
                 <Facts
                   facts={{
-                    Calls: typeof tool.max_calls === 'number' && usage(tool.calls_used ?? 0, tool.max_calls),
+                    'Calls made':
+                      typeof tool.max_calls === 'number' && usage(tool.calls_used ?? 0, tool.max_calls),
                     Approval: tool.require_approval && 'For each call',
                     Constraints: code(tool.constraints),
                     Fixed: code(tool.fixed),

@@ -21,7 +21,7 @@ export function TaskTable({ workspace, filter, empty }: Props): ReactNode {
   return (
     <Paged query={query} empty={empty}>
       {(tasks) => (
-        <Table columns={['Agent', 'Task', 'State', 'User', 'Calls', 'Time left', 'Started']}>
+        <Table columns={['Agent', 'Task', 'State', 'User', 'Calls made', 'Time left', 'Started']}>
           {tasks.map((task) => (
             <tr key={task.id}>
               <td>
