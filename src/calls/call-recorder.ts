@@ -118,10 +118,10 @@ export class CallRecorder {
       .insertInto('calls')
       .values(entries.map(({ row }) => row))
       .onConflict((conflict) =>
-        conflict.column('id').doUpdateSet(({ ref }) => ({
-          outcome: ref('excluded.outcome'),
-          duration_ms: ref('excluded.duration_ms'),
-          result: ref('excluded.result'),
+        conflict.column('id').doUpdateSet((row) => ({
+          outcome: row.ref('excluded.outcome'),
+          duration_ms: row.ref('excluded.duration_ms'),
+          result: row.ref('excluded.result'),
         })),
       )
       .execute();
