@@ -1,5 +1,11 @@
 #!/usr/bin/env node
+import { setFlagsFromString } from 'node:v8';
 import { run } from './cli/program.js';
+
+// Under load, V8 takes calls in flight for long-lived, and from then on frees every request only in a full GC.
+setFlagsFromString('--no-allocation-site-pretenuring');
+// On a machine with much memory, the heap would otherwise grow to four times what is in use.
+setFlagsFromString('--heap-growing-percent=50');
 
 const code = await run(process.argv);
 // A tool's own timers or sockets must not keep the process alive, but what has been printed must get out.

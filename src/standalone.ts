@@ -1,5 +1,5 @@
 import { Module, type INestApplication } from '@nestjs/common';
-import { NestFactory } from '@nestjs/core';
+import { HttpAdapterHost, NestFactory } from '@nestjs/core';
 import { libraryConfig } from './config/load.js';
 import { ConfigError } from './config/problems.js';
 import { isLoopback } from './config/resolve.js';
@@ -30,7 +30,7 @@ export async function createApplication(config: Config): Promise<INestApplicatio
     new FastAdapter(Math.ceil(config.limits.slowClientSeconds * 1000)),
     { bodyParser: false, logger: false, abortOnError: false },
   );
-  app.useGlobalFilters(new StrayRequests(app.get(Edge), app.get(Log)));
+  app.useGlobalFilters(new StrayRequests(app.get(Edge), app.get(Log), app.get(HttpAdapterHost)));
   app.get(DocsController).application = app;
   return closingOnFailure(app, () => app.init());
 }

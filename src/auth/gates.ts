@@ -1,4 +1,4 @@
-import { createHash, timingSafeEqual } from 'node:crypto';
+import { hash, timingSafeEqual } from 'node:crypto';
 import { Inject, Injectable } from '@nestjs/common';
 import { readText } from '../config/file.js';
 import { verificationKey } from '../config/resolve.js';
@@ -27,7 +27,7 @@ const PROVIDER_ALGORITHMS: TokenRules['algorithms'] = [
   'ES512',
 ];
 
-const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
+const digest = (text: string): Buffer => hash('sha256', text, 'buffer');
 
 /** What one gate accepts. */
 interface Gate {

@@ -6,6 +6,7 @@ import { Batcher } from '../store/batcher.js';
 import { Store } from '../store/store.js';
 import type { Db } from '../store/tables.js';
 import { deadGrant, Ledger } from '../tasks/ledger.js';
+import { insertCalls } from './call-rows.js';
 import type { Call } from './call.js';
 
 /** `repeat` means that another call holds the replay key. */
@@ -78,7 +79,7 @@ export class Admission {
   }
 
   /** Gives the ids that went in. The unique index keeps out a row whose replay key is taken. */
-  private async insertRows(tx: Db, calls: Call[]): Promise<Set<string>> {
+  private insertRows(tx: Db, calls: Call[]): Promise<Set<string>> {
     const now = Date.now();
     const rows = calls
       // In key order, so that two replicas which claim the same keys cannot deadlock.
@@ -88,13 +89,7 @@ export class Admission {
         replay_key: call.replayKey ?? null,
         deadline: now + call.timeoutMs + GRACE_MS,
       }));
-    const inserted = await tx
-      .insertInto('calls')
-      .values(rows)
-      .onConflict((conflict) => conflict.doNothing())
-      .returning('id')
-      .execute();
-    return new Set(inserted.map(({ id }) => id));
+    return insertCalls(this.store, tx, rows, (conflict) => conflict.doNothing());
   }
 
   private async removeRows(tx: Db, calls: readonly Call[]): Promise<Set<string>> {

@@ -6,6 +6,7 @@ import { Batcher } from '../store/batcher.js';
 import { Store } from '../store/store.js';
 import type { CallRow, Db } from '../store/tables.js';
 import { Admission } from './admission.js';
+import { insertCalls } from './call-rows.js';
 import { outcomeCode, type Call, type Outcome } from './call.js';
 import { storedResult } from './replays.js';
 
@@ -114,17 +115,14 @@ export class CallRecorder {
     await this.admission.undo(tx, ledger, undone);
     for (const task of counted) ledger.spend(task, [], 1);
     await ledger.save(tx);
-    await tx
-      .insertInto('calls')
-      .values(entries.map(({ row }) => row))
-      .onConflict((conflict) =>
-        conflict.column('id').doUpdateSet((row) => ({
-          outcome: row.ref('excluded.outcome'),
-          duration_ms: row.ref('excluded.duration_ms'),
-          result: row.ref('excluded.result'),
-        })),
-      )
-      .execute();
+    const rows = entries.map(({ row }) => row);
+    await insertCalls(this.store, tx, rows, (conflict) =>
+      conflict.column('id').doUpdateSet((row) => ({
+        outcome: row.ref('excluded.outcome'),
+        duration_ms: row.ref('excluded.duration_ms'),
+        result: row.ref('excluded.result'),
+      })),
+    );
   }
 
   private reportDropped(): void {

@@ -13,13 +13,14 @@ export class Capacity {
   closing = false;
   /** The tasks of agent runs in flight here. Their calls are still taken while closing, so the runs can finish. */
   readonly runs = new Set<string>();
-  private readonly calls = new Set<Call>();
+  /** Not a Set, whose outgrown tables would keep finished calls in memory until a full GC. */
+  private readonly calls: Call[] = [];
   private readonly buckets = new LRUCache<string, { tokens: number; at: number }>({ max: 50_000 });
 
   constructor(@Inject(CONFIG) private readonly config: Config) {}
 
   get inFlight(): number {
-    return this.calls.size;
+    return this.calls.length;
   }
 
   enter(call: Call): void {
@@ -27,16 +28,17 @@ export class Capacity {
     if (this.closing && !task?.chain.some(({ taskId }) => this.runs.has(taskId))) throw shuttingDown();
     // A whole tree shares one rate, or starting subtasks would multiply it.
     this.takeToken(task?.rootId ?? id, call.startedAt);
-    if (this.calls.size >= this.config.limits.concurrentCalls) {
+    if (this.calls.length >= this.config.limits.concurrentCalls) {
       throw new Failure('unavailable', 'Too many calls are in flight. Try again shortly.', {
         retryAfterSeconds: 1,
       });
     }
-    this.calls.add(call);
+    this.calls.push(call);
   }
 
   leave(call: Call): void {
-    this.calls.delete(call);
+    const at = this.calls.indexOf(call);
+    if (at >= 0) this.calls.splice(at, 1);
   }
 
   /** Takes no more calls, waits for those in flight, and cancels what is left at the deadline. */
@@ -50,7 +52,7 @@ export class Capacity {
 
   private async emptied(withinMs: number): Promise<void> {
     const deadline = Date.now() + withinMs;
-    while (this.calls.size + this.runs.size > 0 && Date.now() < deadline) await sleep(20);
+    while (this.calls.length + this.runs.size > 0 && Date.now() < deadline) await sleep(20);
   }
 
   private takeToken(caller: string, now: number): void {

@@ -6,29 +6,10 @@ import { Failure, invalid } from '../model/failure.js';
 import type { JsonObject } from '../model/json.js';
 import type { Mask } from '../model/mask.js';
 import type { Dispatch } from '../model/source.js';
-import type { ToolContext, ToolOutput } from '../model/tool.js';
+import type { ToolOutput } from '../model/tool.js';
 import type { Tool } from '../registry/tool.js';
+import { CallContext } from './call-context.js';
 import type { Call } from './call.js';
-
-function contextOf(call: Call, credential: string | undefined, mask: Mask): ToolContext {
-  const { userId, task } = call.caller;
-  let signal: AbortSignal | undefined;
-  return {
-    // Made when first read: most tools never ask, and a signal is dear.
-    get signal() {
-      if (signal) return signal;
-      const controller = new AbortController();
-      call.onCancel((reason) => controller.abort(reason));
-      return (signal = controller.signal);
-    },
-    callId: call.label,
-    userId,
-    task: task && { id: task.id, workspaceId: task.workspaceId, agentId: task.agentId },
-    credential,
-    progress: (progress, total, message) =>
-      call.request.onProgress?.(progress, total, message && mask.text(message)),
-  };
-}
 
 /** Runs an admitted call under its deadline, and vets what comes back. */
 @Injectable()
@@ -52,7 +33,7 @@ export class Dispatcher {
         const start = (): Promise<ToolOutput> => {
           call.throwIfCancelled();
           call.dispatched = true;
-          return tool.offered.run(args, contextOf(call, credential, mask), dispatch);
+          return tool.offered.run(args, new CallContext(call, credential, mask), dispatch);
         };
         onCancel(reject);
         tool.source.lane.run(start, dispatch).then(resolve, reject);

@@ -1,18 +1,11 @@
-import {
-  Controller,
-  HttpCode,
-  Injectable,
-  Post,
-  UseFilters,
-  UseGuards,
-  UseInterceptors,
-} from '@nestjs/common';
+import { Controller, HttpCode, Injectable, Post, UseFilters, UseGuards } from '@nestjs/common';
 import { ApiBody, ApiOperation } from '@nestjs/swagger';
 import { GrantGuard } from '../auth/guards.js';
 import type { CallResult } from '../calls/call.js';
 import { CallService } from '../calls/call.service.js';
 import { Catalog, type Listed } from '../calls/catalog.js';
 import { ApiGrantRoutes } from '../http/api-docs.js';
+import { AnsweredBy } from '../http/door.js';
 import { fromRequest } from '../http/dto.js';
 import { CurrentCaller, type Exchange } from '../http/exchange.js';
 import type { Caller } from '../model/caller.js';
@@ -40,7 +33,6 @@ class GatewayGuard extends GrantGuard {
 @ApiGrantRoutes()
 @Controller('workspaces/:workspace_id/agents/:agent_id/mcp/http')
 @UseGuards(GatewayGuard)
-@UseInterceptors(RpcEnvelope)
 @UseFilters(RpcEnvelope)
 export class GatewayController {
   constructor(
@@ -50,6 +42,7 @@ export class GatewayController {
 
   @Post()
   @HttpCode(200)
+  @AnsweredBy(RpcEnvelope)
   @ApiOperation({ summary: "The JSON-RPC gateway: list or call the grant's tools" })
   @ApiBody({ schema: { type: 'object' }, examples })
   handle(@CurrentCaller() caller: Caller, @fromRequest(parseRpc) rpc: Rpc): Listed[] | Promise<CallResult> {

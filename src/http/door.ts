@@ -1,11 +1,16 @@
 import {
+  applyDecorators,
   Injectable,
+  Res,
+  UseInterceptors,
   type ArgumentsHost,
   type CallHandler,
   type ExceptionFilter,
   type ExecutionContext,
   type NestInterceptor,
+  type Type,
 } from '@nestjs/common';
+import { HttpAdapterHost } from '@nestjs/core';
 import { Observable } from 'rxjs';
 import { Log } from '../logging/log.js';
 import { Failure, type FailureCode } from '../model/failure.js';
@@ -68,7 +73,10 @@ export function markReplayed({ response }: Exchange, replayed: boolean | undefin
  */
 @Injectable()
 export abstract class Door<Result = unknown> implements NestInterceptor<Result, unknown>, ExceptionFilter {
-  constructor(private readonly log: Log) {}
+  constructor(
+    private readonly log: Log,
+    private readonly adapterHost: HttpAdapterHost,
+  ) {}
 
   protected abstract refusal(failure: Failure, exchange: Exchange): Refusal;
 
@@ -78,6 +86,7 @@ export abstract class Door<Result = unknown> implements NestInterceptor<Result, 
     const exchange = Exchange.in(context);
     return new Observable((subscriber) => {
       const send = (body: unknown): void => {
+        this.adapterHost.httpAdapter.reply(exchange.response, body);
         subscriber.next(body);
         subscriber.complete();
       };
@@ -90,6 +99,7 @@ export abstract class Door<Result = unknown> implements NestInterceptor<Result, 
 
   catch(error: unknown, host: ArgumentsHost): void {
     const exchange = Exchange.in(host);
+    if (exchange.response.writableEnded) return;
     if (exchange.response.headersSent) exchange.response.destroy();
     else exchange.response.json(this.refuse(error, exchange));
   }
@@ -105,6 +115,16 @@ export abstract class Door<Result = unknown> implements NestInterceptor<Result, 
     markReplayed(exchange, replayed);
     return body;
   }
+}
+
+/**
+ * The door's interceptor sends this route's reply, which the unused `@Res()` tells Nest. When Nest sends one, it
+ * keeps the whole request in memory until a full GC, and a host application's interceptors could reshape it.
+ */
+export function AnsweredBy(door: Type<Door>): MethodDecorator {
+  const ownReply: MethodDecorator = (target, key, { value }) =>
+    Res()(target, key, (value as () => void).length);
+  return applyDecorators(UseInterceptors(door), ownReply);
 }
 
 /** The form of every route that is not a door to the tools. */

@@ -1,4 +1,4 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { hash, randomUUID } from 'node:crypto';
 import { isObject } from './json.js';
 
 let [lastTime, stamp, sequence] = [0, '', 0];
@@ -16,7 +16,7 @@ export function newId(prefix: string): string {
 }
 
 export function sha256(text: string): string {
-  return createHash('sha256').update(text).digest('hex');
+  return hash('sha256', text);
 }
 
 function canonical(value: unknown): string {

@@ -5,13 +5,13 @@ import {
   Post,
   UseFilters,
   UseGuards,
-  UseInterceptors,
   type ExecutionContext,
 } from '@nestjs/common';
 import { ApiExcludeController } from '@nestjs/swagger';
 import { ToolGuard } from '../auth/guards.js';
 import type { CallRequest, CallResult } from '../calls/call.js';
 import { CallService } from '../calls/call.service.js';
+import { AnsweredBy } from '../http/door.js';
 import { CurrentCaller } from '../http/exchange.js';
 import type { Caller } from '../model/caller.js';
 import { Failure } from '../model/failure.js';
@@ -31,13 +31,13 @@ class RunnerGuard extends ToolGuard {
 @ApiExcludeController()
 @Controller('mcp/server/tools')
 @UseGuards(RunnerGuard)
-@UseInterceptors(RunEnvelope)
 @UseFilters(RunEnvelope)
 export class RunnerController {
   constructor(private readonly calls: CallService) {}
 
   @Post(':tool_name/run')
   @HttpCode(200)
+  @AnsweredBy(RunEnvelope)
   run(@CurrentCaller() caller: Caller, @ToolCall() call: CallRequest): Promise<CallResult> {
     return this.calls.call(caller, call);
   }

@@ -1,4 +1,5 @@
 import { HttpException, Injectable, type ArgumentsHost, type ExceptionFilter } from '@nestjs/common';
+import { HttpAdapterHost } from '@nestjs/core';
 import { RpcEnvelope } from '../gateway/rpc-envelope.js';
 import { PlainErrors, type Door } from '../http/door.js';
 import { Edge } from '../http/edge.js';
@@ -16,12 +17,13 @@ export class StrayRequests implements ExceptionFilter {
   constructor(
     private readonly edge: Edge,
     log: Log,
+    adapterHost: HttpAdapterHost,
   ) {
     this.doors = [
-      [/\/mcp\/server\/tools\//, new RunEnvelope(log)],
-      [/\/mcp\/http\/?$/, new RpcEnvelope(log)],
-      [/\/mcp\/?$/, new McpErrors(log)],
-      [/^/, new PlainErrors(log)],
+      [/\/mcp\/server\/tools\//, new RunEnvelope(log, adapterHost)],
+      [/\/mcp\/http\/?$/, new RpcEnvelope(log, adapterHost)],
+      [/\/mcp\/?$/, new McpErrors(log, adapterHost)],
+      [/^/, new PlainErrors(log, adapterHost)],
     ];
   }
 

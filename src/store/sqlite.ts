@@ -9,6 +9,8 @@ export function sqliteDialect(file: string): Dialect {
   const database = new Database(file, { timeout: 2000 });
   database.pragma('journal_mode = WAL');
   database.pragma('synchronous = FULL');
+  // Four times the default: each commit rewrites the same few pages, which a checkpoint copies only once.
+  database.pragma('wal_autocheckpoint = 4000');
 
   const statements = new LRUCache<string, SqliteStatement>({
     max: 500,

@@ -12,7 +12,7 @@ export class Store {
   private loggedAt = 0;
 
   private constructor(
-    private readonly postgres: boolean,
+    readonly postgres: boolean,
     private readonly log: Log,
   ) {}
 

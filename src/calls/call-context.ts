@@ -1,0 +1,43 @@
+import type { Mask } from '../model/mask.js';
+import type { TaskInfo, ToolContext } from '../model/tool.js';
+import type { Call } from './call.js';
+
+/** What a tool is told of its call. */
+export class CallContext implements ToolContext {
+  /**
+   * A signal is dear and most tools never ask, so it is made when first read. The getter is the context's own, to
+   * survive `{...context}`, and one function for all: a new one each time keeps every call alive until a full GC.
+   */
+  static readonly #lazySignal = {
+    enumerable: true,
+    get(this: CallContext): AbortSignal {
+      if (this.#signal) return this.#signal;
+      const controller = new AbortController();
+      this.#call.onCancel((reason) => controller.abort(reason));
+      return (this.#signal = controller.signal);
+    },
+  };
+
+  declare readonly signal: AbortSignal;
+  readonly callId: string;
+  readonly userId?: string;
+  readonly task?: TaskInfo;
+  readonly progress: ToolContext['progress'];
+  readonly #call: Call;
+  #signal?: AbortSignal;
+
+  constructor(
+    call: Call,
+    readonly credential: string | undefined,
+    mask: Mask,
+  ) {
+    const { userId, task } = call.caller;
+    this.#call = call;
+    this.callId = call.label;
+    this.userId = userId;
+    this.task = task && { id: task.id, workspaceId: task.workspaceId, agentId: task.agentId };
+    this.progress = (progress, total, message) =>
+      call.request.onProgress?.(progress, total, message && mask.text(message));
+    Object.defineProperty(this, 'signal', CallContext.#lazySignal);
+  }
+}

@@ -1,0 +1,26 @@
+import type { InsertQueryBuilder, InsertResult } from 'kysely';
+import type { Store } from '../store/store.js';
+import type { CallRow, Db, Tables } from '../store/tables.js';
+
+type Insert = InsertQueryBuilder<Tables, 'calls', InsertResult>;
+
+/**
+ * Writes rows that have their keys in one order, and gives the ids of those that went in. PostgreSQL gets them in
+ * one round trip. SQLite has none to save, and does best with one statement that it can reuse.
+ */
+export async function insertCalls(
+  store: Store,
+  tx: Db,
+  rows: CallRow[],
+  onConflict: Parameters<Insert['onConflict']>[0],
+): Promise<Set<string>> {
+  const insert = (some: CallRow[]): Insert => tx.insertInto('calls').values(some).onConflict(onConflict);
+  if (store.postgres) return new Set((await insert(rows).returning('id').execute()).map(({ id }) => id));
+  const statement = insert(rows.slice(0, 1)).compile();
+  const written = new Set<string>();
+  for (const row of rows) {
+    const { numAffectedRows } = await tx.executeQuery({ ...statement, parameters: Object.values(row) });
+    if (numAffectedRows) written.add(row.id);
+  }
+  return written;
+}
