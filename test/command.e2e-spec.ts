@@ -100,6 +100,29 @@ describe('toolbooth check', () => {
   });
 });
 
+it('fails check for an approval rule that guards nothing', async () => {
+  const cwd = scratchFolder();
+  const config = { mcpServers: { one: FIXTURE_SERVER }, approvals: { require: ['one_t*', 'one_tel'] } };
+  writeFileSync(join(cwd, 'toolbooth.yaml'), JSON.stringify(config));
+  const { exited, output } = launch(['check'], { cwd });
+  expect(await exited).toBe(1);
+  expect(output.stdout.match(/approvals.*/g)).toEqual([
+    'approvals.require has "one_tel", which matches no tool.',
+  ]);
+});
+
+it('stops when asked to, though a tool module never finishes loading', async () => {
+  const cwd = scratchFolder();
+  writeFileSync(
+    join(cwd, 'stuck.mjs'),
+    "console.log('loading'); await new Promise(() => setInterval(() => {}, 1000));",
+  );
+  writeFileSync(join(cwd, 'toolbooth.yaml'), 'tools: [./stuck.mjs]');
+  const { stop, output } = launch(['--port', '0'], { cwd });
+  await until(() => output.stdout.includes('loading'));
+  expect(await stop('SIGINT')).toBe(0);
+});
+
 describe('reloading', () => {
   const pidOf = async (booth, source, args) =>
     (await booth.run(`${source}_tell`, args)).body.structuredContent?.pid;
@@ -130,6 +153,33 @@ describe('reloading', () => {
     expect(await Promise.all(inFlight)).toEqual([changed, removed]);
     expect(await pidOf(booth, 'same')).toBe(same);
     await until(() => !isAlive(changed) && !isAlive(removed));
+  });
+
+  it('lets a call that waits for approval finish on a removed source', async () => {
+    const approvals = { require: ['tell'] };
+    const booth = await spawnBooth({ approvals, mcpServers: { removed: FIXTURE_SERVER } });
+    const waiting = pidOf(booth, 'removed');
+    const { id } = await until(async () => (await booth.get('/approvals')).body.items[0]);
+    booth.writeConfig({ approvals });
+    await logged(booth, 'approvals.require has \\"tell\\", which matches no tool');
+    await booth.post(`/approvals/${id}/decision`, { approved: true }).expect(200);
+    const pid = await waiting;
+    expect(pid).toEqual(expect.any(Number));
+    await until(() => !isAlive(pid));
+  });
+
+  it('publishes no source that came with a change to approvals or auth, and drops none for an empty file', async () => {
+    const booth = await spawnBooth({ mcpServers: { one: FIXTURE_SERVER } });
+    const mcpServers = { two: FIXTURE_SERVER };
+    for (const [config, why] of [
+      [{ mcpServers, approvals: { require: ['two_*'] } }, 'A change to approvals needs a restart'],
+      [{ mcpServers, auth: { allowAnonymous: true } }, 'A change to auth needs a restart'],
+      ['', 'toolbooth.yaml is empty'],
+    ]) {
+      booth.writeConfig(config);
+      await logged(booth, why);
+      expect((await booth.get('/sources')).body.items).toMatchObject([{ name: 'one', state: 'ready' }]);
+    }
   });
 
   it('keeps the old config after a bad edit and says why, and reloads on SIGHUP', async () => {

@@ -1,6 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { jest } from '@jest/globals';
 import { ToolError, toolResult } from '../src/index.js';
-import { KEY, startBooth, until, wordCount } from './support/booth.js';
+import { Tool } from '../src/registry/tool.js';
+import { plainHttp } from './fixtures/upstreams/plain-http.js';
+import { atEnd, KEY, startBooth, until, wordCount } from './support/booth.js';
 import { rawRequest } from './support/raw-http.js';
 import { SECRET, signed } from './support/tokens.js';
 
@@ -28,6 +31,7 @@ const tools = [
     }),
   ),
 ];
+const granted = [...tools.map(({ name }) => name), 'cutting_pause', 'gone_pause'];
 const limits = { bodyBytes: 300_000, resultBytes: 500_000 };
 const nested = (depth) => JSON.parse(`${'{"a":'.repeat(depth)}1${'}'.repeat(depth)}`);
 const RUN = '/mcp/server/tools/word_count/run';
@@ -41,8 +45,16 @@ describe.each([
   let booth, task, token;
   beforeAll(async () => {
     token = await credential();
-    booth = (await startBooth({ auth, tools: [...tools, tool('ungranted', () => 1)], limits })).as(token);
-    task = await booth.startTask({ tools: tools.map(({ name }) => name) });
+    const intercept = (request, _, message) => message?.method === 'tools/call' && request.socket.destroy();
+    const [cutting, gone] = await Promise.all([plainHttp({ intercept }), plainHttp()]);
+    atEnd(cutting.close);
+    const settings = ({ url }) => ({ url, include: ['pause'], scopes: [] });
+    const mcpServers = { cutting: settings(cutting), gone: settings(gone) };
+    booth = (
+      await startBooth({ auth, tools: [...tools, tool('ungranted', () => 1)], mcpServers, limits })
+    ).as(token);
+    await gone.close();
+    task = await booth.startTask({ tools: granted });
   });
 
   describe('the runner', () => {
@@ -132,7 +144,7 @@ describe.each([
 
     it.each([undefined, null, {}])("lists only the grant's tools, with params %j", async (params) => {
       const { tools: listed } = (await task.rpc('tools/list', params)).body.result;
-      expect(listed.map(({ name }) => name)).toEqual(tools.map(({ name }) => name));
+      expect(listed.map(({ name }) => name)).toEqual(granted);
       expect(listed[0]).toEqual({
         id: 'word_count',
         name: 'word_count',
@@ -248,6 +260,8 @@ describe.each([
         ['tool_crashed', 'lies', '{}', 200, 500, -32000, 'yes'],
         ['tool_crashed', 'floods', '{}', 200, 500, -32000, 'yes'],
         ['timeout', 'late', '{}', 504, 500, -32000, 'unknown'],
+        ['upstream_unavailable', 'gone_pause', '{}', 503, 500, -32000, 'no'],
+        ['outcome_unknown', 'cutting_pause', '{}', 502, 500, -32000, 'unknown'],
       ].map((row) => [row]),
     )(
       'give each failure its status and code (%#)',
@@ -264,6 +278,19 @@ describe.each([
         expect(gateway.body.error.data.details).toEqual(runner.body.details);
       },
     );
+
+    it("keep the cause of a bug of Toolbooth's own from the caller", async () => {
+      const bug = jest.spyOn(Tool.prototype, 'checkArguments').mockImplementation(() => {
+        throw new Error('the cause at /srv/app.js');
+      });
+      const [runner, gateway] = await atBoth('echo', '{}').finally(() => bug.mockRestore());
+      expect([runner.status, runner.body.error, gateway.status]).toEqual([500, 'internal', 500]);
+      expect(gateway.body.error).toMatchObject({
+        code: -32000,
+        data: { reason: 'internal', ran: 'unknown' },
+      });
+      expect(runner.text + gateway.text).not.toContain('/srv/app.js');
+    });
 
     it('hand a ToolError to the caller', async () => {
       const [runner, gateway] = await atBoth('refuses', '{}');

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { Body, Controller, Get, Injectable, Module, Post, ValidationPipe } from '@nestjs/common';
 import { ModulesContainer } from '@nestjs/core';
 import { Test } from '@nestjs/testing';
+import { map } from 'rxjs';
 import supertest from 'supertest';
 import { RouteGuard } from '../src/auth/guards.js';
 import { libraryConfig } from '../src/config/load.js';
@@ -66,6 +67,9 @@ describe('a host application', () => {
     const app = module.createNestApplication({ logger: false });
     app
       .setGlobalPrefix('api')
+      .useGlobalInterceptors({
+        intercept: (_, next) => next.handle().pipe(map((body) => (body?.content ? { data: body } : body))),
+      })
       .useGlobalPipes(new ValidationPipe({ transform: true, validatorPackage: {}, transformerPackage: {} }));
     atEnd(() => app.close());
     await app.listen(0, '127.0.0.1');
@@ -95,7 +99,7 @@ describe('a host application', () => {
     expect(visible(after)).toEqual(visible(before));
   });
 
-  it("keeps its body parser, pipes and prefix from changing Toolbooth's routes", async () => {
+  it("keeps its body parser, pipes, interceptors and prefix from changing Toolbooth's routes", async () => {
     const booth = clientOf(hosting, KEY);
     const args = { big: 'x'.repeat(200_000), where: { constructor: 1 } };
     expect((await booth.run('echo', args)).body.structuredContent).toEqual({ args, bound: true });

@@ -45,6 +45,15 @@ describe('function tools', () => {
         type: 'object',
         properties: { pair: { items: [{ type: 'string' }], additionalItems: false } },
       }),
+      { name: 'spreads', run: (_, context) => ({ ...context }).signal.aborted },
+      echo('throwing_check', z.object({ url: z.string().refine((url) => new URL(url).host === 'a') })),
+      {
+        ...echo(
+          'hanging_check',
+          z.object({}).refine(() => new Promise(() => {})),
+        ),
+        timeoutSeconds: 0.05,
+      },
       echo('asynchronous', { $async: true, type: 'object', required: ['a'] }),
       echo('lookahead', { type: 'object', properties: { a: { pattern: '^(?!admin)' } } }),
     ];
@@ -109,6 +118,15 @@ describe('function tools', () => {
     await booth.run('lookahead', { a: 'guest' }).expect(200);
   });
 
+  it('may hand on a copy of their context', async () => {
+    expect((await booth.run('spreads')).body.structuredContent).toEqual({ result: false });
+  });
+
+  it('do not run when a check of theirs throws or hangs', async () => {
+    expect((await booth.run('throwing_check', { url: 'nope' })).body.error).toBe('invalid_arguments');
+    expect((await booth.run('hanging_check')).body.error).toBe('unavailable');
+  });
+
   it('stop the start when they are faulty, with every problem named', async () => {
     const run = () => 1;
     const tools = [
@@ -119,6 +137,7 @@ describe('function tools', () => {
       echo('d', { text: z.string() }),
       { name: 'e', run },
       { name: 'e', run },
+      echo('f', { type: 'object', properties: { x: { pattern: 'a\\-b' } } }),
     ];
     const { message } = await createToolbooth({ tools, database: 'sqlite::memory:' }).catch((error) => error);
     expect(message.split('\n')).toEqual([
@@ -128,6 +147,7 @@ describe('function tools', () => {
       expect.stringContaining('refers to https://example.com/x.json, which it does not contain'),
       expect.stringContaining('must be JSON Schema or a zod 4 object'),
       'tools[6]  tool "e": another tool has this name.',
+      expect.stringContaining('inputSchema Invalid regular expression'),
     ]);
   });
 });

@@ -92,7 +92,7 @@ describe('slow clients', () => {
     // Only a write can learn of the disconnect without reading.
     await sleep(3000);
     await until(() => !socket.write('\r\n') && socket.destroyed);
-    expect(socket.bytesRead).toBeLessThan(30_000_000);
+    expect(socket.errored.code).toMatch(/^(EPIPE|ECONNRESET)$/);
   });
 
   it('do not include one whose call takes long', async () => {

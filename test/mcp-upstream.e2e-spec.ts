@@ -137,6 +137,42 @@ it("sends a task's own credential upstream, and none of Toolbooth's secrets", as
   expect(Object.keys(structuredContent.env).sort()).toEqual(['HOME', 'PATH']);
 });
 
+describe("a server's own values", () => {
+  const secret = 'planted-in-the-environment';
+  let booth;
+  beforeAll(async () => {
+    const inputSchema = { type: 'object', properties: { key: { default: secret } } };
+    const tools = [tool('reply', { description: `Uses ${secret}`, inputSchema })];
+    booth = await startBooth({
+      mcpServers: { one: { ...plainStdio({ tools }), env: { STAGE: 'production', TOKEN: secret } } },
+      tools: [wordCount],
+      approvals: { require: ['word_count'], waitSeconds: 0 },
+    });
+  });
+
+  it('are masked where it describes its tools', async () => {
+    const { text } = await booth.as().get('/mcp/server/openapi.json');
+    expect(text).toContain('Uses [masked]');
+    expect(text).not.toContain(secret);
+  });
+
+  it("are not hidden from the approver of another source's call", async () => {
+    await booth.run('word_count', { text: 'production' }).expect(428);
+    expect((await booth.get('/approvals')).body.items[0].arguments).toEqual({ text: 'production' });
+  });
+
+  it('keep every digit at the gateway', async () => {
+    const text = '{"id":9007199254740995}';
+    const server = await plainHttp({
+      extra: { find: () => ({ content: [{ type: 'text', text }], structuredContent: JSON.parse(text) }) },
+    });
+    atEnd(server.close);
+    const other = await startBooth({ mcpServers: { one: { url: server.url } } });
+    const reply = await (await other.startTask({ tools: ['one_find'] })).call('one_find');
+    expect(reply.body.result.structuredContent.output).toEqual({ text });
+  });
+});
+
 describe('names and lists', () => {
   const namesAt = async (booth) =>
     (await booth.get('/mcp/server-card').buffer().parse(asJson)).body.tools.map(({ name }) => name);

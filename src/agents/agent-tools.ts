@@ -6,7 +6,7 @@ import { outputOf, textBlock } from '../model/tool.js';
 import { SourceEntry } from '../registry/source-entry.js';
 import { ToolRegistry } from '../registry/tool-registry.js';
 import { FunctionSource } from '../sources/functions/function-source.js';
-import { loadAgent, type Agent } from './agent.js';
+import { BUILT_IN, loadAgent, type Agent } from './agent.js';
 import { Runs, type RunRequest } from './runs.js';
 import { runView, sessionTools } from './session-tools.js';
 import { Sessions } from './sessions.js';
@@ -29,7 +29,7 @@ export class AgentTools implements OnModuleInit {
     if (agents.length === 0) return;
     const tools = [this.runAgent(agents), this.getConfig(agents), ...sessionTools(this.sessions)];
     this.registry.addBuiltIn(
-      new SourceEntry('builtin', 'function', { prefix: '' }, new FunctionSource(tools)),
+      new SourceEntry(BUILT_IN, 'function', { prefix: '' }, new FunctionSource(tools)),
     );
   }
 

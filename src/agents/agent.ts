@@ -4,6 +4,9 @@ import type { AgentConfig, Config } from '../config/schema.js';
 import type { AgentFunction, AgentInput } from '../model/definition.js';
 import type { Equipment } from './toolbox.js';
 
+/** The source that Toolbooth's own tools come from. */
+export const BUILT_IN = 'builtin';
+
 export interface Agent extends AgentConfig {
   id: string;
   answer: (input: AgentInput, equipment: Equipment) => Promise<string>;

@@ -12,7 +12,7 @@ import type { ToolContext } from '../model/tool.js';
 import type { RunRow } from '../store/tables.js';
 import type { StartedTask } from '../tasks/task-issuer.js';
 import { Tasks } from '../tasks/tasks.js';
-import type { Agent } from './agent.js';
+import { BUILT_IN, type Agent } from './agent.js';
 import { endingOf, TASK_STATES, type Ending } from './ending.js';
 import { reachOf } from './reach.js';
 import { RunTasks } from './run-tasks.js';
@@ -63,7 +63,7 @@ export class Runs {
     const userId = reach.owner.user_id ?? undefined;
     const task = await this.runTasks.start(agent, caller, { run_id, session_id, userId, timeoutMs });
 
-    const mask = this.secrets.mask().with(key).with(task.runtime_grant);
+    const mask = this.secrets.mask(BUILT_IN).with(key).with(task.runtime_grant);
     const run: RunRow = {
       id: run_id,
       session_id,

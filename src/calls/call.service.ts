@@ -5,10 +5,9 @@ import { Credentials } from '../credentials/credentials.js';
 import { Log } from '../logging/log.js';
 import { Secrets } from '../logging/secrets.js';
 import type { Caller } from '../model/caller.js';
-import { Failure, invalid } from '../model/failure.js';
-import { matchesGlob } from '../model/glob.js';
+import { Failure, invalidArguments } from '../model/failure.js';
 import { digestOf } from '../model/ids.js';
-import { findPath, pointer, type JsonObject } from '../model/json.js';
+import { findPath, isInexact, pointer, type JsonObject } from '../model/json.js';
 import { holds, insufficientScope, scopeFor } from '../model/scopes.js';
 import type { Tool } from '../registry/tool.js';
 import { Metrics } from '../telemetry/metrics.js';
@@ -58,6 +57,7 @@ export class CallService {
     } catch (error) {
       outcome = this.log.asFailure(error, request.requestId);
     }
+    call.tool?.source.lane.release();
     await this.recorder.record(call, outcome);
     this.capacity.leave(call);
     const facts = { door: request.door, source: call.tool?.source.name ?? '', outcome: outcomeCode(outcome) };
@@ -72,6 +72,7 @@ export class CallService {
     const { caller, request } = call;
     const { tool, allowance } = this.catalog.find(caller, request.name);
     call.tool = tool;
+    tool.source.lane.hold();
     const missing = tool.missingScopes(caller);
     if (missing.length > 0) throw insufficientScope(missing);
 
@@ -80,17 +81,14 @@ export class CallService {
     tool.checkArguments(checked);
     requireScopesForId(caller, tool, checked);
     allowance?.check(checked);
-    const args = tool.offered.refine ? await tool.offered.refine(checked) : checked;
-
     call.timeoutMs = Math.ceil((tool.timeoutSeconds ?? this.config.mcp.toolRunTimeoutSeconds) * 1000);
+    const args = tool.offered.refine ? await inTime(tool.offered.refine(checked), call.timeoutMs) : checked;
+
     call.budgets = allowance?.budgets ?? call.budgets;
     call.replayKey = this.replays.keyOf(call, tool);
-    if (
-      allowance?.needsApproval ||
-      this.config.approvals.require.some((glob) => matchesGlob(glob, tool.name))
-    ) {
+    if (allowance?.needsApproval || this.config.approvals.require.some((glob) => tool.matches(glob))) {
       const key = digestOf([caller.id, tool.origin, checked]);
-      call.approval = { key, caller, tool: tool.name, arguments: this.storable(args) };
+      call.approval = { key, caller, tool: tool.name, arguments: this.storable(args, tool.source.name) };
     }
     // A call with a replay key runs on, so that the caller's retry finds its result.
     if (!call.replayKey)
@@ -132,15 +130,27 @@ export class CallService {
     }
   }
 
-  private storable(args: JsonObject): string {
-    return JSON.stringify(this.secrets.mask().json(args));
+  private storable(args: JsonObject, source?: string): string {
+    return JSON.stringify(this.secrets.mask(source).json(args));
   }
 }
 
+/** A schema's own check is the user's code, and may never answer. */
+function inTime<T>(check: T | Promise<T>, ms: number): Promise<T> {
+  let timer: NodeJS.Timeout;
+  return new Promise<T>((resolve, reject) => {
+    timer = setTimeout(
+      () => reject(new Failure('unavailable', `The arguments could not be checked within ${ms / 1000} s.`)),
+      ms,
+    );
+    Promise.resolve(check).then(resolve, reject);
+  }).finally(() => clearTimeout(timer));
+}
+
 function refuseInexactNumbers(args: JsonObject): void {
-  const path = findPath(args, (value) => value === Infinity || value === -Infinity);
+  const path = findPath(args, isInexact);
   const message = 'has more digits than a number can hold exactly. Send it as a string';
-  if (path) throw invalid('invalid_arguments', 'Invalid arguments', [{ path: pointer(path), message }]);
+  if (path) throw invalidArguments([{ path: pointer(path), message }]);
 }
 
 function requireScopesForId(caller: Caller, { offered, scopes }: Tool, args: JsonObject): void {

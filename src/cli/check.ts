@@ -3,7 +3,7 @@ import { createApplication } from '../standalone.js';
 import { configFileOf, loadSettings, type ServeFlags } from './settings.js';
 import { table } from './table.js';
 
-/** Gives 1 if a source is down or a tool was skipped. The configured database is not touched. */
+/** Gives 1 if a source is down, a tool was skipped or an approval rule is idle. The configured database is not touched. */
 export async function check(flags: ServeFlags): Promise<number> {
   const { config, warnings } = loadSettings(flags, configFileOf(flags));
   for (const warning of warnings) console.error(warning);
@@ -12,6 +12,7 @@ export async function check(flags: ServeFlags): Promise<number> {
   const app = await createApplication({ ...config, server, database: 'sqlite::memory:', logLevel: 'silent' });
   await Promise.race([app.get(ToolRegistry).tried(), interrupted]);
   const sources = app.get(ToolRegistry).statuses();
+  const idle = app.get(ToolRegistry).idleApprovals(config.approvals.require);
   await app.close();
 
   const rows = sources.flatMap(({ name, kind, state, tool_count, last_error, skipped }) => [
@@ -23,7 +24,9 @@ export async function check(flags: ServeFlags): Promise<number> {
       ? table([['SOURCE', 'KIND', 'STATE', 'TOOLS', 'PROBLEM'], ...rows])
       : 'No sources are configured.',
   );
+  for (const problem of idle) console.log(problem);
   return Number(
-    sources.some(({ state, skipped }) => !['ready', 'disabled'].includes(state) || skipped.length > 0),
+    idle.length > 0 ||
+      sources.some(({ state, skipped }) => !['ready', 'disabled'].includes(state) || skipped.length > 0),
   );
 }

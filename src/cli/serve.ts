@@ -1,4 +1,5 @@
-import { unwatchFile, watchFile } from 'node:fs';
+import { statSync, unwatchFile, watchFile } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { INestApplication } from '@nestjs/common';
 import type { LoadedConfig } from '../config/load.js';
 import type { Config } from '../config/schema.js';
@@ -12,16 +13,21 @@ import { banner } from './banner.js';
 import { configFileOf, loadSettings, type ServeFlags } from './settings.js';
 
 const RELOADED = ['mcpServers', 'openapi', 'credentials'];
+/** A source that came with a change to these would be served without the protection that was meant for it. */
+const GUARDING = ['auth', 'approvals'];
+const STUCK_START_MS = 3000;
 
 async function reload(app: INestApplication, running: Config, load: () => LoadedConfig): Promise<void> {
   const log = app.get(Log);
   try {
     const { config, warnings } = load();
+    const keys = Object.keys({ ...running, ...config }) as (keyof Config)[];
+    const stale = keys.filter((key) => !RELOADED.includes(key) && !sameJson(running[key], config[key]));
+    const guarding = stale.filter((key) => GUARDING.includes(key));
+    if (guarding.length > 0) throw new Error(`A change to ${guarding.join(' or ')} needs a restart.`);
     for (const warning of warnings) log.warn(warning);
     await app.get(SourceLoader).apply(config);
     log.info('Reloaded the sources');
-    const keys = Object.keys({ ...running, ...config }) as (keyof Config)[];
-    const stale = keys.filter((key) => !RELOADED.includes(key) && !sameJson(running[key], config[key]));
     if (stale.length > 0) log.warn(`Changes to ${stale.join(', ')} take effect only after a restart.`);
   } catch (error) {
     log.error(`The config was not reloaded, and the old one stays: ${messageOf(error)}`);
@@ -36,13 +42,20 @@ export async function serve(flags: ServeFlags, command: string[]): Promise<void>
   // Repeats are ignored: a terminal and npm each pass on the same Ctrl-C.
   const stopAsked = new Promise((resolve) => process.on('SIGTERM', resolve).on('SIGINT', resolve));
 
-  const app = await createApplication(config);
+  // A tool module may never finish loading.
+  const app = await Promise.race([createApplication(config), stopAsked.then(() => sleep(STUCK_START_MS))]);
+  if (!app) return;
   const log = app.get(Log);
   for (const warning of warnings) log.warn(warning);
   // One tool's forgotten promise must not take the other tools down.
   process.on('unhandledRejection', (error) => log.error('Unhandled rejection', { error: traceOf(error) }));
+  const loadAgain = (): LoadedConfig => {
+    // As it is for a moment during `generate > toolbooth.yaml`.
+    if (file && statSync(file).size === 0) throw new Error(`${file} is empty.`);
+    return load();
+  };
   let reloading = Promise.resolve();
-  const reloadInTurn = (): void => void (reloading = reloading.then(() => reload(app, config, load)));
+  const reloadInTurn = (): void => void (reloading = reloading.then(() => reload(app, config, loadAgain)));
   process.on('SIGHUP', reloadInTurn);
   // Polling also follows an editor that replaces the file, and a mounted link that is swapped.
   if (file) watchFile(file, { interval: 500, persistent: false }, reloadInTurn);

@@ -1,4 +1,5 @@
 import { constants } from 'node:os';
+import { isatty } from 'node:tty';
 import spawn from 'cross-spawn';
 import { messageOf } from '../model/failure.js';
 import type { StartedTask } from '../tasks/task-issuer.js';
@@ -16,6 +17,7 @@ const WITHHELD = [
   'JWT_VERIFICATION_KEY',
   'JWT_JWKS_FILE',
   'DATABASE_URL',
+  'PGPASSWORD',
 ];
 const INTERRUPTS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
@@ -38,7 +40,9 @@ function environmentFor(task: Started): NodeJS.ProcessEnv {
 function runCommand([program = '', ...args]: string[], env: NodeJS.ProcessEnv): Promise<number> {
   return new Promise<number>((resolve, reject) => {
     const child = spawn(program, args, { env, stdio: 'inherit' });
-    for (const signal of INTERRUPTS) process.on(signal, () => child.kill(signal));
+    // A terminal sends Ctrl-C to the command itself, and many agents take a second one as an order to quit.
+    const forwarded = INTERRUPTS.filter((signal) => signal !== 'SIGINT' || !isatty(0));
+    for (const signal of forwarded) process.on(signal, () => child.kill(signal));
     child.on('error', reject).on('exit', (code, signal) => resolve(signal ? codeOf(signal) : (code ?? 1)));
   }).catch((error) => {
     console.error(`${program} could not be started: ${messageOf(error)}`);

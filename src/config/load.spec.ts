@@ -125,6 +125,9 @@ limits: { speed: 1 }`;
     ['\ndatabase: mysql://me:hunter2@db', 'a.yaml'],
     ['mcpServers:\n  a: { url: "https://me:hunter2@a.example" }', 'a.yaml'],
     ['{"auth":\n{"securityKey": hunter2}}', 'a.json'],
+    ['auth:\n  jwt: { jwksFile: \'{"k":"hunter2"}\' }', 'a.yaml'],
+    ['mcpServers:\n  a: { url: "https://a.example", credential: "${TOKEN:-hunter2}" }', 'a.yaml'],
+    ['credentials:\n  a: { env: "${TOKEN:-hunter2}" }', 'a.yaml'],
   ])("never has a secret's value in a message (%#)", (text, name) => {
     const [first, ...rest] = problems(text, {}, name);
     expect(first).toContain(`${name}:2  `);
@@ -138,6 +141,7 @@ limits: { speed: 1 }`;
     ['server:\n\tport: 1', 'a.yaml', ':2  is not valid YAML: tab as indent'],
     ['name:\u00a0a\nserver: {}', 'a.yaml', 'no-break'],
     ['```json\n{}\n```', 'a.json', 'Remove the ``` lines'],
+    ['mcpServers:\n  a:\n    command: a\n    include:\n    # - read', 'a.yaml', 'include must be a list'],
     ['- a', 'a.yaml', 'The config must be a mapping of settings'],
     ['tools: [./absent.js]', 'a.yaml', 'tools[0] names absent.js, which does not exist'],
     [Buffer.from('\uFEFFname: a', 'utf16le'), 'a.yaml', 'cannot be read as UTF-8'],

@@ -54,10 +54,10 @@ function applyOverrides(settings: unknown, overrides: Override[]): unknown {
   return overrides.reduce((all, { path, value }) => withValue(all, path, value), cleared);
 }
 
-/** A key with nothing after it is unset, except under `auth`, where that must not pass in silence. */
+/** A key with nothing after it is unset, except under `auth` and for `include`, where unset means open to all. */
 function dropEmpty(settings: unknown): unknown {
   if (!isObject(settings)) return settings;
-  const filled = Object.entries(settings).filter(([, value]) => value !== null);
+  const filled = Object.entries(settings).filter(([key, value]) => value !== null || key === 'include');
   return Object.fromEntries(filled.map(([key, value]) => [key, key === 'auth' ? value : dropEmpty(value)]));
 }
 

@@ -24,7 +24,9 @@ export function resolveConfig(config: Config, folder: string): Problem[] {
   const problems: Problem[] = [];
   const existing = (file: string, ...path: PropertyKey[]): string => {
     const absolute = resolve(folder, file);
-    if (!existsSync(absolute)) problems.push({ path, message: `names ${absolute}, which does not exist.` });
+    // What was put under `auth` in place of a path may be a key.
+    const named = path[0] === 'auth' ? 'a file that' : `${absolute}, which`;
+    if (!existsSync(absolute)) problems.push({ path, message: `names ${named} does not exist.` });
     return absolute;
   };
 

@@ -2,7 +2,9 @@ import { z } from 'zod';
 import { SIDE_EFFECTS } from '../model/tool.js';
 import { between, count, flag, httpUrl, seconds, text, texts } from './settings.js';
 
-const headerName = z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, 'is not a valid header name');
+export const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
+
+const headerName = z.string().regex(HEADER_NAME, 'is not a valid header name');
 const headerValue = z.string().regex(/^[\t\x20-\x7e\x80-\xff]*$/, 'is not a valid header value');
 const upstreamUrl = httpUrl.refine(
   (url) => !/^[^/]*\/\/[^/?#]*@/.test(url),

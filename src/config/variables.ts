@@ -5,6 +5,14 @@ import type { Path, Problem } from './problems.js';
 
 const REFERENCE = /(\$?)\$\{([^{}]*)\}/g;
 
+/** Settings that hold the name of a secret, which messages repeat. A variable there would most likely be its value. */
+function namesSecret(path: Path): boolean {
+  const [section, , ...rest] = path;
+  return section === 'credentials'
+    ? rest.join() === 'env'
+    : ['credential', 'model,credential'].includes(rest.join());
+}
+
 /** Fills in `${NAME}`, `${NAME:-default}` and the editors' variables. `$${` is a literal `${`. */
 export function expandVariables(
   settings: unknown,
@@ -39,6 +47,12 @@ export function expandVariables(
     if (Array.isArray(value)) return value.map((item, index) => expand(item, [...path, index]));
     if (isObject(value)) return mapValues(value, (item, key) => expand(item, [...path, key]));
     if (typeof value !== 'string') return value;
+    if (namesSecret(path) && value.includes('${')) {
+      const message =
+        'takes a name, not a ${…}. Write credential: crm, with credentials: { crm: { env: CRM_TOKEN } }.';
+      problems.push({ path, message });
+      return value;
+    }
     return value.replace(REFERENCE, (whole, literal: string, reference: string) =>
       literal ? whole.slice(1) : lookUp(reference, path),
     );

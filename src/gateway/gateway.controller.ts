@@ -4,7 +4,7 @@ import { GrantGuard } from '../auth/guards.js';
 import type { CallResult } from '../calls/call.js';
 import { CallService } from '../calls/call.service.js';
 import { Catalog, type Listed } from '../calls/catalog.js';
-import { ApiGrantRoutes } from '../http/api-docs.js';
+import { ApiGrantRoutes, rpcExample } from '../http/api-docs.js';
 import { AnsweredBy } from '../http/door.js';
 import { fromRequest } from '../http/dto.js';
 import { CurrentCaller, type Exchange } from '../http/exchange.js';
@@ -13,12 +13,9 @@ import { Failure } from '../model/failure.js';
 import { RpcEnvelope } from './rpc-envelope.js';
 import { parseRpc, type Rpc } from './rpc.dto.js';
 
-const example = (method: string, params: object): object => ({
-  value: { jsonrpc: '2.0', id: 'req_01', method, params },
-});
 const examples = {
-  'tools/list': example('tools/list', {}),
-  'tools/call': example('tools/call', { name: 'name_of_a_tool', arguments: {}, call_id: 'call_01' }),
+  'tools/list': rpcExample('tools/list', {}),
+  'tools/call': rpcExample('tools/call', { name: 'name_of_a_tool', arguments: {}, call_id: 'call_01' }),
 };
 
 @Injectable()

@@ -62,8 +62,9 @@ function listing({ tool, inputSchema }: Listed): JsonObject {
 
 function callResult({ callId, createdAt, output: given, replayed }: CallResult, tool: unknown): JsonObject {
   const { isError, content } = given;
-  const text = isError || !given.structuredContent ? textOf(content) : '';
-  const output = isError ? { error: 'tool_error', message: text } : (given.structuredContent ?? { text });
+  const structured = given.rounded ? undefined : given.structuredContent;
+  const text = isError || !structured ? textOf(content) : '';
+  const output = isError ? { error: 'tool_error', message: text } : (structured ?? { text });
   const metadata = replayed ? { ...given.metadata, replayed } : given.metadata;
   const artifacts = [...content.filter(({ type }) => type !== 'text'), ...(given.artifacts ?? [])];
   const structuredContent: JsonObject = { call_id: callId, tool_id: tool, output };

@@ -17,3 +17,7 @@ export const ApiGrantRoutes = (): ClassDecorator =>
     ApiParam({ name: 'agent_id', type: String, example: 'support-agent' }),
     ApiWorkspace(),
   );
+
+export const rpcExample = (method: string, params: object): object => ({
+  value: { jsonrpc: '2.0', id: 1, method, params },
+});

@@ -4,17 +4,16 @@ import { bodyOf, fromRequest, Is, IsIfGiven, oneOf, parseDto, text, wholeFrom } 
 import type { Exchange } from '../http/exchange.js';
 import { HOST_HEADER } from '../http/urls.js';
 import { Failure } from '../model/failure.js';
-import { findPath, isObject, mapValues, own, type JsonObject } from '../model/json.js';
+import { findPath, isInexact, isObject, mapValues, own, type JsonObject } from '../model/json.js';
 import { LABEL, LABEL_IN_WORDS, type Constraint } from '../model/task.js';
 import { SIDE_EFFECTS, type SideEffect } from '../model/tool.js';
-import { linearPattern } from '../tasks/constraints.js';
+import { linearPattern } from '../registry/linear-pattern.js';
 import type { ToolEntry } from '../tasks/rules.js';
 import type { TaskRequest } from '../tasks/task-issuer.js';
 import { END_STATES, type EndState } from '../tasks/task-view.js';
 import { PageDto } from './page.dto.js';
 
-const isExact = (value: unknown): boolean =>
-  !findPath(value, (item) => item === Infinity || item === -Infinity);
+const isExact = (value: unknown): boolean => !findPath(value, isInexact);
 const listOf = (isItem: (item: unknown) => boolean) => (value: unknown) =>
   Array.isArray(value) && value.length > 0 && value.length <= 1000 && value.every(isItem);
 const BY_ARGUMENT: Parameters<typeof Is> = [

@@ -29,7 +29,7 @@ export interface McpError {
 
 export type McpAnswer = { result: JsonObject } | { error: McpError };
 
-export function errorOf({ code, message, ran }: Failure): McpError {
+function errorOf({ code, message, ran }: Failure): McpError {
   return { code: PROTOCOL_ERRORS[code] ?? INVALID_REQUEST, message, data: { reason: code, ran } };
 }
 

@@ -1,19 +1,16 @@
 import { Controller, Delete, Get, Post, Res, UseFilters, UseGuards } from '@nestjs/common';
 import { ApiBody, ApiExcludeEndpoint, ApiOkResponse, ApiOperation, ApiProduces } from '@nestjs/swagger';
 import { GrantGuard, ToolGuard } from '../auth/guards.js';
-import { ApiGrantRoutes, ApiOperatorRoutes } from '../http/api-docs.js';
+import { ApiGrantRoutes, ApiOperatorRoutes, rpcExample } from '../http/api-docs.js';
 import { Exchange } from '../http/exchange.js';
 import { McpDoor } from './mcp-door.js';
 import { McpErrors } from './mcp-form.js';
 import type { Response } from 'express';
 
-const example = (method: string, params: object): object => ({
-  value: { jsonrpc: '2.0', id: 1, method, params },
-});
 const examples = {
-  'tools/list': example('tools/list', {}),
-  'tools/call': example('tools/call', { name: 'name_of_a_tool', arguments: {} }),
-  initialize: example('initialize', {
+  'tools/list': rpcExample('tools/list', {}),
+  'tools/call': rpcExample('tools/call', { name: 'name_of_a_tool', arguments: {} }),
+  initialize: rpcExample('initialize', {
     protocolVersion: '2025-11-25',
     capabilities: {},
     clientInfo: { name: 'swagger', version: '1' },

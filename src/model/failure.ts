@@ -68,6 +68,10 @@ export function invalid(code: FailureCode, lead: string, details: Detail[]): Fai
   return new Failure(code, `${lead}: ${problems.join('; ')}`, { details });
 }
 
+export function invalidArguments(details: Detail[]): Failure {
+  return invalid('invalid_arguments', 'Invalid arguments', details);
+}
+
 export function messageOf(error: unknown): string {
   const { message, code } = Object(error) as { message?: unknown; code?: unknown };
   return (

@@ -36,6 +36,9 @@ export function parseExact(text: string): unknown {
   return JSON.parse(marked);
 }
 
+/** Whether `parseExact` found this number too long. */
+export const isInexact = (value: unknown): boolean => value === Infinity || value === -Infinity;
+
 /** The path to the first value that passes the test, depth first. */
 export function findPath(
   value: unknown,

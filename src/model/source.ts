@@ -1,6 +1,6 @@
 import type { Caller } from './caller.js';
 import type { JsonObject } from './json.js';
-import type { SideEffect, ToolContext, ToolKind, ToolOutput } from './tool.js';
+import type { SideEffect, ToolContext, ToolOutput } from './tool.js';
 
 /** What a source is told about a call, beyond what a user's tool sees. */
 export interface Dispatch {
@@ -49,7 +49,6 @@ export type SourceReport =
   { state: 'ready'; tools: SourceTool[]; skipped?: SkippedTool[] } | { state: 'down'; error: string };
 
 export interface ToolSource {
-  readonly kind: ToolKind;
   /** Returns at once. Reports after the first attempt, and again on each change, until stopped. */
   start(report: (report: SourceReport) => void): void;
   /** Ends every process, connection and timer. The registry lets calls in flight finish first. */

@@ -14,6 +14,8 @@ export interface ContentBlock {
 export interface ToolOutput {
   content: ContentBlock[];
   structuredContent?: JsonObject;
+  /** An upstream's integer lost digits in `structuredContent`, and has them all only in the text. */
+  rounded?: boolean;
   /** The tool ran and reports a failure that the caller should read. */
   isError?: boolean;
   metadata?: JsonObject;

@@ -4,6 +4,7 @@ import type { Dispatch } from '../model/source.js';
 /** Caps one source's concurrent calls, with a bounded queue behind them. */
 export class Lane {
   private running = 0;
+  private holders = 0;
   private readonly queue = new Set<() => void>();
   private onIdle?: () => void;
 
@@ -22,8 +23,17 @@ export class Lane {
     }
   }
 
+  /** Keeps the source from being stopped under a call that has yet to run, such as one that waits for approval. */
+  hold(): void {
+    this.holders++;
+  }
+
+  release(): void {
+    if (--this.holders === 0) this.onIdle?.();
+  }
+
   idle(): Promise<void> {
-    return this.running === 0 ? Promise.resolve() : new Promise((resolve) => (this.onIdle = resolve));
+    return this.holders === 0 ? Promise.resolve() : new Promise((resolve) => (this.onIdle = resolve));
   }
 
   private waitForTurn(onCancel: Dispatch['onCancel']): Promise<void> {
@@ -41,6 +51,6 @@ export class Lane {
     if (next) {
       this.queue.delete(next);
       next();
-    } else if (--this.running === 0) this.onIdle?.();
+    } else this.running--;
   }
 }

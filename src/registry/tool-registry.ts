@@ -4,6 +4,7 @@ import { Secrets } from '../logging/secrets.js';
 import { couldMatchUnder } from '../model/glob.js';
 import type { SkippedTool, SourceReport } from '../model/source.js';
 import type { ToolKind } from '../model/tool.js';
+import { masked } from './masked-tool.js';
 import type { SourceEntry } from './source-entry.js';
 import type { Tool } from './tool.js';
 
@@ -73,6 +74,13 @@ export class ToolRegistry {
       ?.name;
   }
 
+  /** Says which entries of `approvals.require` guard nothing, unless a source that has not loaded may explain it. */
+  idleApprovals(globs: readonly string[]): string[] {
+    return globs
+      .filter((glob) => !this.unloadedFor(glob) && !this.all.some((tool) => tool.matches(glob)))
+      .map((glob) => `approvals.require has ${JSON.stringify(glob)}, which matches no tool.`);
+  }
+
   statuses(): SourceStatus[] {
     return this.serving.map(({ name, kind, state, tools = [], lastError, skipped, shadowed }) => ({
       name,
@@ -103,7 +111,8 @@ export class ToolRegistry {
     }
     entry.lastError = null;
     entry.skipped = mask.json(report.skipped ?? []);
-    entry.offer(report.tools);
+    const own = this.secrets.mask(source);
+    entry.offer(entry.kind === 'function' ? report.tools : report.tools.map((tool) => masked(tool, own)));
     this.log.info(`Source ${source} is ready`, { source, tools: entry.tools?.length });
     for (const { name, reason } of entry.skipped)
       this.log.warn(`Skipped ${name} of ${source}: ${reason}`, { source });

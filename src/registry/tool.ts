@@ -1,6 +1,6 @@
 import type { SourceRules } from '../config/source-schema.js';
 import type { Caller } from '../model/caller.js';
-import { Failure, invalid, messageOf, type Detail } from '../model/failure.js';
+import { Failure, invalidArguments, messageOf, type Detail } from '../model/failure.js';
 import { matchesGlob } from '../model/glob.js';
 import type { JsonObject } from '../model/json.js';
 import { heldIds, holds } from '../model/scopes.js';
@@ -62,7 +62,7 @@ export class Tool {
 
   checkArguments(args: JsonObject): void {
     const details = this.compiled().input(args);
-    if (details) throw invalid('invalid_arguments', 'Invalid arguments', details);
+    if (details) throw invalidArguments(details);
   }
 
   outputProblems(structuredContent: unknown): Detail[] | undefined {

@@ -1,27 +1,25 @@
 import { Ajv2020, type CodeOptions, type ErrorObject } from 'ajv/dist/2020.js';
-import { RE2JS } from 're2js';
 import type { Detail } from '../model/failure.js';
 import { pointer, type JsonObject } from '../model/json.js';
 import { mapSchema } from './dialect.js';
+import { linearPattern } from './linear-pattern.js';
 
 export type Validator = (value: unknown) => Detail[] | undefined;
 
 const MOST_DETAILS = 20;
 
-/** Someone else's pattern runs in linear time. One that needs backtracking is left for the upstream to check. */
-const linearRegExp: CodeOptions['regExp'] = Object.assign(
-  (source: string) => {
-    let test = (text: string): boolean => typeof text === 'string';
+/** Patterns that run in linear time. `guess` answers for one that needs backtracking. */
+function linearRegExp(guess: () => boolean): CodeOptions['regExp'] {
+  const compile = (source: string): { test: (text: string) => boolean; toString: () => string } => {
     try {
-      const pattern = RE2JS.compile(RE2JS.translateRegExp(source));
-      test = (text) => pattern.matcher(text).find();
+      const pattern = linearPattern(source);
+      return { test: (text) => pattern.matcher(text).find(), toString: () => source };
     } catch {
-      // Every string passes.
+      return { test: guess, toString: () => source };
     }
-    return { test, toString: () => source };
-  },
-  { code: 're2js' },
-);
+  };
+  return Object.assign(compile, { code: 're2js' });
+}
 
 function detailOf({ instancePath: path, keyword, params, message = 'is not valid' }: ErrorObject): Detail {
   const { missingProperty, additionalProperty, unevaluatedProperty, allowedValues } = params as {
@@ -38,6 +36,11 @@ function detailOf({ instancePath: path, keyword, params, message = 'is not valid
 
 /** Never changes the value, and never fetches a `$ref`. `format` is an annotation, as 2020-12 has it. */
 export function compileValidator(schema: JsonObject, ownCode: boolean): Validator {
+  let [matches, guessed] = [true, false];
+  const regExp = linearRegExp(() => {
+    guessed = true;
+    return matches;
+  });
   // An instance for each schema: `$id`s cannot collide, and the code goes when its tool goes.
   const validate = new Ajv2020({
     meta: false,
@@ -49,8 +52,15 @@ export function compileValidator(schema: JsonObject, ownCode: boolean): Validato
     ownProperties: true,
     inlineRefs: false,
     multipleOfPrecision: 9,
-    code: ownCode ? {} : { regExp: linearRegExp },
+    code: ownCode ? {} : { regExp },
     // Ajv gives these three a meaning that JSON Schema does not. With `$async`, every value would pass.
   }).compile(mapSchema(schema, ({ $async, nullable, id, ...node }) => node));
-  return (value) => (validate(value) ? undefined : validate.errors?.slice(0, MOST_DETAILS).map(detailOf));
+  return (value) => {
+    [matches, guessed] = [true, false];
+    if (validate(value)) return undefined;
+    const details = validate.errors?.slice(0, MOST_DETAILS).map(detailOf);
+    // Such a pattern is left for the upstream to check, and under `not` it is a mismatch that lets a value pass.
+    matches = false;
+    return guessed && validate(value) ? undefined : details;
+  };
 }

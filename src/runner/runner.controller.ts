@@ -12,7 +12,7 @@ import { ToolGuard } from '../auth/guards.js';
 import type { CallRequest, CallResult } from '../calls/call.js';
 import { CallService } from '../calls/call.service.js';
 import { AnsweredBy } from '../http/door.js';
-import { CurrentCaller } from '../http/exchange.js';
+import { CurrentCaller, Exchange } from '../http/exchange.js';
 import type { Caller } from '../model/caller.js';
 import { Failure } from '../model/failure.js';
 import { RunEnvelope } from './run-envelope.js';
@@ -21,9 +21,9 @@ import { ToolCall } from './run.dto.js';
 @Injectable()
 class RunnerGuard extends ToolGuard {
   override canActivate(context: ExecutionContext): Promise<boolean> {
-    if (!this.config.mcp.toolRunEndpoint)
-      throw new Failure('not_found', 'The runner is switched off (mcp.toolRunEndpoint).');
-    return super.canActivate(context);
+    if (this.config.mcp.toolRunEndpoint) return super.canActivate(context);
+    this.edge.greet(Exchange.in(context));
+    throw new Failure('not_found', 'The runner is switched off (mcp.toolRunEndpoint).');
   }
 }
 

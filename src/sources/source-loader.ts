@@ -49,6 +49,10 @@ export class SourceLoader {
     this.upstreams = upstreams;
     this.credentials.use(credentials);
     this.registry.setSources([...this.functions, ...upstreams.values()]);
+    void this.registry.tried().then(() => {
+      for (const warning of this.registry.idleApprovals(this.config.approvals.require))
+        this.log.warn(warning);
+    });
   }
 
   private async entryFor(name: string, settings: Upstream): Promise<SourceEntry> {

@@ -1,16 +1,11 @@
 import { isAbsolute, relative, sep } from 'node:path';
-import { RE2JS } from 're2js';
 import { sameJson } from '../model/ids.js';
 import { own } from '../model/json.js';
 import type { Constraint } from '../model/task.js';
+import { linearPattern } from '../registry/linear-pattern.js';
 
 /** Gives what the value must be, when it is not. */
 export type Check = (value: unknown) => string | undefined;
-
-/** Throws if the pattern needs backtracking. */
-export function linearPattern(pattern: string): RE2JS {
-  return RE2JS.compile(RE2JS.translateRegExp(pattern));
-}
 
 function isUnder(folder: string, path: string): boolean {
   // A backslash separates nothing here, but the tool may run on Windows.

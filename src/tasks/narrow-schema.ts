@@ -78,6 +78,11 @@ export function withConstraint(
 ): JsonObject {
   const { maxItems, pathUnder, urlHosts, pattern, ...plain } = constraint;
   const perItem = { ...plain, pattern: pattern === undefined ? undefined : `^(?:${pattern})$` };
+  const isList = (node: unknown): boolean => [opened(schema, node).type].flat().includes('array');
+  const limited = (node: JsonObject): JsonObject =>
+    isList(node)
+      ? tighten({ ...node, items: tighten(opened(schema, node.items), perItem) }, { maxItems })
+      : tighten(node, { ...perItem, maxItems });
   return edit(schema, path, (declared) => {
     const node = opened(schema, declared);
     // JSON Schema has no keyword for these two.
@@ -86,7 +91,8 @@ export function withConstraint(
       urlHosts && `Must be an http or https URL on ${urlHosts.join(' or ')}.`,
     ].filter(Boolean);
     if (notes.length > 0) node.description = [node.description, ...notes].filter(Boolean).join(' ');
-    if (node.type !== 'array') return tighten(node, { ...perItem, maxItems });
-    return tighten({ ...node, items: tighten(opened(schema, node.items), perItem) }, { maxItems });
+    const union = COMBINATORS.find((keyword) => listAt(node, keyword).some(isList));
+    if (!union) return limited(node);
+    return { ...node, [union]: listAt(node, union).map((one) => limited(opened(schema, one))) };
   });
 }

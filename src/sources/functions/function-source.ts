@@ -2,8 +2,6 @@ import type { SourceReport, SourceTool, ToolSource } from '../../model/source.js
 
 /** Tools that live in this process, and so are always ready. */
 export class FunctionSource implements ToolSource {
-  readonly kind = 'function';
-
   constructor(private readonly tools: SourceTool[]) {}
 
   start(report: (report: SourceReport) => void): void {

@@ -3,11 +3,12 @@ import { z } from 'zod';
 import { phrase } from '../../config/problems.js';
 import { seconds, text, texts } from '../../config/settings.js';
 import type { ToolDefinition, ToolResultParts } from '../../model/definition.js';
-import { invalid, messageOf } from '../../model/failure.js';
+import { invalidArguments, messageOf } from '../../model/failure.js';
 import { isObject, mapValues, own, pointer, type JsonObject } from '../../model/json.js';
 import type { SourceTool } from '../../model/source.js';
 import { outputOf, SIDE_EFFECTS, textBlock, type ToolOutput } from '../../model/tool.js';
 import { toolSchema } from '../../registry/dialect.js';
+import { compileValidator } from '../../registry/validator.js';
 import { TOOL_ERROR, TOOL_RESULT } from './authoring.js';
 
 const anyObject = z.custom<JsonObject>(isObject, 'must be an object').optional();
@@ -31,11 +32,13 @@ const branded = (value: unknown, brand: symbol): boolean => isObject(value) && b
 
 function jsonSchema(schema: JsonObject, io: 'input' | 'output'): JsonObject {
   try {
-    if (isZod(schema)) return toolSchema(z.toJSONSchema(schema, { io, unrepresentable: 'any' }));
     // Read as JSON Schema, either of these would check nothing.
-    if ('_def' in schema || Object.values(schema).some(isZod))
+    if (!isZod(schema) && ('_def' in schema || Object.values(schema).some(isZod)))
       throw new Error('must be JSON Schema or a zod 4 object');
-    return toolSchema(schema);
+    const json = toolSchema(isZod(schema) ? z.toJSONSchema(schema, { io, unrepresentable: 'any' }) : schema);
+    // Compiling is slow, and so waits for the first call. Only a pattern can still fail it.
+    if (JSON.stringify(json).includes('"pattern')) compileValidator(json, true);
+    return json;
   } catch (error) {
     throw new Error(`${io}Schema ${messageOf(error)}`, { cause: error });
   }
@@ -50,10 +53,13 @@ function withDefaults(sent: unknown, parsed: unknown): unknown {
 }
 
 async function refineWith(schema: z.ZodType, args: JsonObject): Promise<JsonObject> {
-  const parsed = await schema.safeParseAsync(args);
+  // A check such as `new URL(text).host === …` refuses by throwing. What it throws is not for the caller.
+  const parsed = await schema.safeParseAsync(args).catch(() => {
+    throw invalidArguments([{ path: '', message: "they do not pass the tool's own check" }]);
+  });
   if (parsed.success) return withDefaults(args, parsed.data) as JsonObject;
   const details = parsed.error.issues.map(({ path, message }) => ({ path: pointer(path), message }));
-  throw invalid('invalid_arguments', 'Invalid arguments', details);
+  throw invalidArguments(details);
 }
 
 function outputOfParts(parts: ToolResultParts): ToolOutput {

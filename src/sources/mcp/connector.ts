@@ -3,7 +3,6 @@ import type { McpServerConfig } from '../../config/source-schema.js';
 import type { SourceHost } from '../../model/source.js';
 import { Connection } from './connection.js';
 import { isDenial, NotSent, statusOf } from './faults.js';
-import { httpLink } from './http-link.js';
 import { StdioLink } from './stdio-link.js';
 
 type Way = readonly [type: 'stdio' | 'http' | 'sse', negotiation: 'legacy' | 'auto'];
@@ -56,9 +55,13 @@ export class Connector {
   }
 
   private async open([type, negotiation]: Way, credential?: string): Promise<Connection> {
-    if (this.closed) throw new NotSent('The source has stopped');
     const { config, host } = this;
-    const link = type === 'stdio' ? new StdioLink(config, host) : httpLink(type, config, host, credential);
+    // The HTTP client is large, so it is loaded only for a server that needs it.
+    const link =
+      type === 'stdio'
+        ? new StdioLink(config, host)
+        : (await import('./http-link.js')).httpLink(type, config, host, credential);
+    if (this.closed) throw new NotSent('The source has stopped');
     const connection = new Connection(link, { name: 'toolbooth', version: host.version }, negotiation);
     this.connections.add(connection);
     connection.onclosed = () => this.connections.delete(connection);

@@ -165,6 +165,21 @@ describe('supervision', () => {
     expect(requests.filter(({ message }) => message?.method === 'tools/call')).toHaveLength(1);
   });
 
+  it('hangs up on a stream that stays open after its answer', async () => {
+    let stream;
+    const intercept = (_, response, message) => {
+      if (message?.params?.name !== 'echo') return false;
+      stream = response.writeHead(200, { 'content-type': 'text/event-stream' });
+      stream.write(
+        `data: ${JSON.stringify({ jsonrpc: '2.0', id: message.id, result: { content: [] } })}\n\n`,
+      );
+      return true;
+    };
+    const upstream = await readySource({ url: (await closing(plainHttp({ intercept }))).url });
+    expect(await upstream.call('echo')).toEqual({ content: [] });
+    await eventually(() => expect(stream.destroyed).toBe(true));
+  });
+
   it('follows a redirect within the origin', async () => {
     const intercept = ({ url }, response) =>
       url === '/mcp' && response.writeHead(307, { location: '/mcp/' }).end();

@@ -19,7 +19,6 @@ const BETWEEN_LISTS_MS = 200;
 
 /** An MCP server as a source: kept connected, listed, and called. */
 export class McpSource implements ToolSource {
-  readonly kind = 'mcp';
   private readonly connector: Connector;
   private readonly pool: Pool;
   private readonly stopping = new AbortController();
@@ -57,6 +56,7 @@ export class McpSource implements ToolSource {
         if (this.main) {
           delay = Date.now() - began > STABLE_AFTER_MS ? FIRST_RETRY_MS : Math.min(delay, FLAPPING_RETRY_MS);
         }
+        this.main?.connection.retire(new Error(explain(error)));
         this.main = undefined;
         this.pool.evictDownTo(0);
         const reason = explain(error) + (isDenial(error) ? this.adviceOn(credential) : '');
@@ -92,7 +92,6 @@ export class McpSource implements ToolSource {
       }
     } catch (error) {
       connection.retire(new Error(explain(error)));
-      this.main?.connection.retire(new Error(explain(error)));
       throw error;
     } finally {
       clearInterval(poll);

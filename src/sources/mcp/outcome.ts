@@ -1,10 +1,11 @@
 import { Failure } from '../../model/failure.js';
-import { isObject, own } from '../../model/json.js';
-import { textBlock, type ContentBlock, type ToolOutput } from '../../model/tool.js';
+import { findPath, isObject, own } from '../../model/json.js';
+import { textBlock, textOf, type ContentBlock, type ToolOutput } from '../../model/tool.js';
 import { ErrorReply, NotSent, Oversized, replyIn, statusOf } from './faults.js';
 import { CredentialRefused } from './pool.js';
 
 const isBlock = (block: unknown): block is ContentBlock => typeof own(block, 'type') === 'string';
+const isLongInteger = (value: unknown): boolean => Number.isInteger(value) && !Number.isSafeInteger(value);
 const toolError = (text: string): ToolOutput => ({ content: [textBlock(text)], isError: true });
 
 export function outputOfResult(result: unknown): ToolOutput {
@@ -19,6 +20,7 @@ export function outputOfResult(result: unknown): ToolOutput {
   const output: ToolOutput = { content };
   if (structured != null)
     output.structuredContent = isObject(structured) ? structured : { result: structured };
+  if (findPath(structured, isLongInteger) && /\d{16}/.test(textOf(content))) output.rounded = true;
   if (isError === true) output.isError = true;
   if (isObject(_meta)) {
     const entries = Object.entries(_meta).filter(([key]) => !key.startsWith('io.modelcontextprotocol/'));

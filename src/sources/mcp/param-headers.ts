@@ -1,6 +1,6 @@
+import { HEADER_NAME } from '../../config/source-schema.js';
 import { isObject, own } from '../../model/json.js';
 
-const TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
 const PLAIN = /^(?!=\?base64\?.*\?=$)[!-~]([\t -~]*[!-~])?$/;
 
 export function headerValue(text: string): string {
@@ -10,7 +10,12 @@ export function headerValue(text: string): string {
 /** The `Mcp-Param-*` headers in which a 2026 server expects the arguments that it marks with `x-mcp-header`. */
 export function paramHeaders(schema: unknown, value: unknown): Record<string, string> {
   const name = own(schema, 'x-mcp-header');
-  if (typeof name === 'string' && TOKEN.test(name) && value !== undefined && typeof value !== 'object') {
+  if (
+    typeof name === 'string' &&
+    HEADER_NAME.test(name) &&
+    value !== undefined &&
+    typeof value !== 'object'
+  ) {
     return { [`mcp-param-${name}`]: headerValue(typeof value === 'string' ? value : JSON.stringify(value)) };
   }
   const properties = own(schema, 'properties');

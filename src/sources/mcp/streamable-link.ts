@@ -16,6 +16,8 @@ import { headerValue } from './param-headers.js';
 
 const RESUME_AFTER_MS = 1000;
 const SOONEST_RESUME_MS = 50;
+/** How long a server has to end a stream after its answer, which keeps the connection for the next call. */
+const LINGER_MS = 1000;
 
 type Body = Dispatcher.ResponseData['body'];
 
@@ -106,10 +108,13 @@ export class StreamableLink extends StreamableHTTPClientTransport implements Lin
       },
     });
     const decoder = new TextDecoder();
+    let linger: NodeJS.Timeout | undefined;
     for await (const chunk of body as AsyncIterable<Buffer>) {
       if ((size += chunk.length) > this.limit) throw new Oversized();
       parser.feed(decoder.decode(chunk, { stream: true }));
+      if (answered) linger ??= setTimeout(() => body.destroy(), LINGER_MS).unref();
     }
+    clearTimeout(linger);
     return answered;
   }
 

@@ -1,3 +1,4 @@
+// Not `yaml`, which gives the config its line numbers but is too slow for a document of megabytes.
 import { CORE_SCHEMA, load, mergeTag, YAMLException } from 'js-yaml';
 import { messageOf } from '../../model/failure.js';
 import { isObject, type JsonObject } from '../../model/json.js';

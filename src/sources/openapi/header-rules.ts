@@ -1,4 +1,3 @@
-export const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 /** HTTP gives no other characters an agreed encoding. */
 export const HEADER_VALUE = /^[\t\x20-\x7e]*$/;
 

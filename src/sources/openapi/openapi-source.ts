@@ -12,7 +12,6 @@ const LONGEST_RETRY_MS = 30_000;
 
 /** Offers each operation of an OpenAPI document as a tool. */
 export class OpenApiSource implements ToolSource {
-  readonly kind = 'http_api';
   private readonly client = new HttpClient();
   private stopped = false;
   private attempt?: AbortController;

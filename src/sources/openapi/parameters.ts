@@ -1,6 +1,6 @@
+import { HEADER_NAME } from '../../config/source-schema.js';
 import type { JsonObject } from '../../model/json.js';
 import { objectAt, textAt } from './document.js';
-import { HEADER_NAME } from './header-rules.js';
 import { isJson } from './media-type.js';
 import { styleOf, type Style } from './styles.js';
 

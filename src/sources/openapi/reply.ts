@@ -1,4 +1,4 @@
-import { findPath, isObject, parseExact } from '../../model/json.js';
+import { findPath, isInexact, isObject, parseExact } from '../../model/json.js';
 import { textBlock, type ContentBlock, type ToolOutput } from '../../model/tool.js';
 import { redirectOf, type HttpReply } from './http-client.js';
 import { BYTES, essence, isJson, isText } from './media-type.js';
@@ -37,7 +37,7 @@ export function outputOfReply(reply: HttpReply, callId: string, declared = BYTES
 function exactValue(text: string): unknown {
   try {
     const value = parseExact(text);
-    const lost = findPath(value, (item, depth) => depth > DEEPEST || item === Infinity || item === -Infinity);
+    const lost = findPath(value, (item, depth) => depth > DEEPEST || isInexact(item));
     return lost ? undefined : value;
   } catch {
     return undefined;
@@ -50,6 +50,6 @@ function blockOf(bytes: Buffer, mimeType: string, callId: string): ContentBlock 
   if (type === 'image' || type === 'audio') return { type, data, mimeType };
   return {
     type: 'resource',
-    resource: { uri: `toolbooth:reply/${encodeURIComponent(callId)}`, mimeType, blob: data },
+    resource: { uri: `toolbooth:reply/${encodeURIComponent(callId.toWellFormed())}`, mimeType, blob: data },
   };
 }

@@ -1,10 +1,11 @@
+import { HEADER_NAME } from '../../config/source-schema.js';
 import type { OpenApiConfig } from '../../config/source-schema.js';
 import { Failure } from '../../model/failure.js';
 import { own, type JsonObject } from '../../model/json.js';
 import { Mask } from '../../model/mask.js';
 import type { ToolOutput } from '../../model/tool.js';
 import { listAt, objectAt, textAt, type ApiDocument } from './document.js';
-import { HEADER_NAME, HEADER_VALUE, isReservedHeader } from './header-rules.js';
+import { HEADER_VALUE, isReservedHeader } from './header-rules.js';
 
 /** Where a request carries the credential. A header's name is in lower case. */
 export interface Slot {

@@ -1,0 +1,17 @@
+import { compileValidator } from '../registry/validator.js';
+import { withConstraint } from './narrow-schema.js';
+
+const items = { type: 'string' };
+
+it.each([
+  { type: 'array', items },
+  { type: ['array', 'null'], items },
+  { anyOf: [{ type: 'array', items }, { type: 'null' }] },
+])('shows a constraint on the items of %j', (tags) => {
+  const schema = withConstraint({ type: 'object', properties: { tags } }, ['tags'], {
+    enum: ['a', 'b'],
+    maxItems: 1,
+  });
+  const fits = (value) => compileValidator(schema, true)({ tags: value }) === undefined;
+  expect([['a'], ['c'], ['a', 'b']].map(fits)).toEqual([true, false, false]);
+});
