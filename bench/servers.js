@@ -103,7 +103,7 @@ export function fill(database, { tasks, calls }) {
     outcome: n % 50 ? 'ok' : 'tool_error',
     replayed: 0,
     duration_ms: 1,
-    replay_key: n % 3 ? null : sha256(`key${n}`),
+    replay_key: n % 3 ? null : ids[n % tasks] + sha256(`key${n}`),
   });
   const model = db.prepare('select * from tasks where max_calls is null').get();
   const [addTask, addCall] = [inserter('tasks', model), inserter('calls', callOf(0))];

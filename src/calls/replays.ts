@@ -1,5 +1,6 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { CONFIG, type Config } from '../config/schema.js';
+import type { Caller } from '../model/caller.js';
 import { Failure, type FailureCode } from '../model/failure.js';
 import { sha256 } from '../model/ids.js';
 import type { ToolOutput } from '../model/tool.js';
@@ -33,9 +34,9 @@ export class Replays {
 
   keyOf({ caller, request, digest }: Call, tool: Tool): string | undefined {
     const { door, callId, idempotencyKey } = request;
-    if (idempotencyKey !== undefined) return sha256(JSON.stringify([caller.id, idempotencyKey]));
+    if (idempotencyKey !== undefined) return keyFor(caller, [idempotencyKey]);
     const keyed = door === 'gateway' && callId && this.config.gateway.replay && tool.sideEffect !== 'read';
-    return keyed ? sha256(JSON.stringify([caller.id, callId, tool.name, digest])) : undefined;
+    return keyed ? keyFor(caller, [callId, tool.name, digest]) : undefined;
   }
 
   /** Waits for the call that holds this one's key. Undefined if none does, or if that one never left. */
@@ -64,6 +65,11 @@ export class Replays {
     const byKey = new Map(rows.map((row) => [row.replay_key, row]));
     return keys.map((key) => byKey.get(key));
   }
+}
+
+/** A task's id leads, so that the keys of recent tasks share a few pages of the index, however large it is. */
+function keyFor({ id, task }: Caller, parts: string[]): string {
+  return (task?.id ?? '') + sha256(JSON.stringify([id, ...parts]));
 }
 
 function isSameRequest(first: CallRow, call: Call): boolean {
