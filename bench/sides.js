@@ -16,10 +16,17 @@ export function sides({ profile }) {
   const sdk = node('sdk.js');
   const empty = startedOnce(() => toolbooth(sqlite('empty.db'), { profile }));
   const shared = startedOnce(async () => toolbooth(await postgres(), { profile }));
-  const full = startedOnce(async () => {
-    const server = await toolbooth(sqlite('full.db'), { otherTools: 10_000, profile });
-    return { ...server, grants: fill(sqlite('full.db'), { tasks: 100_000, calls: 1_000_000 }) };
-  });
+  const filled = (file, { otherTools, ...rows }) =>
+    startedOnce(async () => {
+      const server = await toolbooth(sqlite(file), { otherTools, profile });
+      return { ...server, grants: fill(sqlite(file), rows) };
+    });
+  const full = filled('full.db', { otherTools: 10_000, tasks: 100_000, calls: 1_000_000 });
+  const inTurn = ({ grants }) =>
+    gateway(
+      'word_count',
+      grants.filter((_, n) => n % (grants.length / 5000) === 0),
+    );
   const paths = [
     ['runner, function', () => runner('word_count', token), ['stock Nest', 1.3]],
     ['runner, stdio', () => runner('stdio_word_count', token), ['stock Nest', 0.9]],
@@ -51,16 +58,8 @@ export function sides({ profile }) {
       [name, empty, requests, target],
       [`full store: ${name}`, full, requests, [name, 0.9]],
     ]),
-    [
-      'full store: gateway, read, 5,000 grants in turn',
-      full,
-      ({ grants }) =>
-        gateway(
-          'word_count',
-          grants.filter((_, n) => n % 20 === 0),
-        ),
-      ['gateway, read'],
-    ],
+    ['5,000 grants', filled('grants.db', { tasks: 5000, calls: 0 }), inTurn, ['stock Nest']],
+    ['full store: 5,000 grants', full, inTurn, ['5,000 grants', 0.9]],
     ...(postgresBinaries() ? [paths[0], paths[2], paths[3]] : []).map(([name, requests]) => [
       `PostgreSQL: ${name}`,
       shared,
