@@ -7,13 +7,14 @@ import {
   FIXTURE_TOOLS,
   isAlive,
   launch,
+  saveConfig,
   serving,
   spawnBooth,
 } from './support/process.js';
 
 function withConfig(config, args, env) {
   const cwd = scratchFolder();
-  writeFileSync(join(cwd, 'toolbooth.yaml'), typeof config === 'string' ? config : JSON.stringify(config));
+  saveConfig(cwd, config);
   return launch(args, { cwd, env });
 }
 
@@ -103,7 +104,7 @@ describe('toolbooth check', () => {
 it('fails check for an approval rule that guards nothing', async () => {
   const cwd = scratchFolder();
   const config = { mcpServers: { one: FIXTURE_SERVER }, approvals: { require: ['one_t*', 'one_tel'] } };
-  writeFileSync(join(cwd, 'toolbooth.yaml'), JSON.stringify(config));
+  saveConfig(cwd, config);
   const { exited, output } = launch(['check'], { cwd });
   expect(await exited).toBe(1);
   expect(output.stdout.match(/approvals.*/g)).toEqual([
@@ -117,7 +118,7 @@ it('stops when asked to, though a tool module never finishes loading', async () 
     join(cwd, 'stuck.mjs'),
     "console.log('loading'); await new Promise(() => setInterval(() => {}, 1000));",
   );
-  writeFileSync(join(cwd, 'toolbooth.yaml'), 'tools: [./stuck.mjs]');
+  saveConfig(cwd, 'tools: [./stuck.mjs]');
   const { stop, output } = launch(['--port', '0'], { cwd });
   await until(() => output.stdout.includes('loading'));
   expect(await stop('SIGINT')).toBe(0);

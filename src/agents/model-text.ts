@@ -1,5 +1,5 @@
 import { Failure } from '../model/failure.js';
-import { findPath, isObject, own, parseExact, type JsonObject } from '../model/json.js';
+import { isObject, nestsBeyond, own, parseExact, type JsonObject } from '../model/json.js';
 import type { ContentBlock, ToolOutput } from '../model/tool.js';
 
 const LONGEST_RESULT = 100_000;
@@ -15,8 +15,7 @@ export function readArguments(text: string, nesting: number): JsonObject | Failu
     return refusal('are not valid JSON');
   }
   if (!isObject(args)) return refusal('must be a JSON object');
-  const tooDeep = findPath(args, (value, depth) => depth >= nesting && typeof value === 'object' && !!value);
-  return tooDeep ? refusal(`are nested more than ${nesting} levels deep`) : args;
+  return nestsBeyond(args, nesting) ? refusal(`are nested more than ${nesting} levels deep`) : args;
 }
 
 function blockAsText(block: ContentBlock): string {

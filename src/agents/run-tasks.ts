@@ -5,7 +5,7 @@ import type { Caller } from '../model/caller.js';
 import { Failure } from '../model/failure.js';
 import { matchesGlob } from '../model/glob.js';
 import { ADMIN } from '../model/scopes.js';
-import { AGENTS_WORKSPACE } from '../model/task.js';
+import { AGENTS_WORKSPACE, grantedNames } from '../model/task.js';
 import { ToolRegistry } from '../registry/tool-registry.js';
 import { TaskIssuer, type StartedTask } from '../tasks/task-issuer.js';
 import type { Agent } from './agent.js';
@@ -41,7 +41,7 @@ export class RunTasks {
   }
 
   private requireLoaded({ id, tools }: Agent, { task }: Caller): void {
-    const granted = task?.chain.at(-1)?.rules.flatMap((rule) => Object.keys(rule.tools));
+    const granted = task && grantedNames(task);
     const wanted = granted?.filter((name) => tools.some((glob) => matchesGlob(glob, name))) ?? tools;
     for (const name of wanted.filter((name) => !this.registry.find(name))) {
       const source = this.registry.unloadedFor(name);

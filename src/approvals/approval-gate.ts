@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Caller } from '../model/caller.js';
 import { Failure } from '../model/failure.js';
 import { newId } from '../model/ids.js';
+import { attributionOf } from '../store/attribution.js';
 import { Batcher } from '../store/batcher.js';
 import { Store } from '../store/store.js';
 import type { ApprovalRow, Db } from '../store/tables.js';
@@ -81,11 +82,7 @@ export class ApprovalGate {
     const row: ApprovalRow = {
       id: newId('apr'),
       live_key: key,
-      caller: caller.id,
-      user_id: caller.userId ?? null,
-      workspace_id: caller.task?.workspaceId ?? null,
-      agent_id: caller.task?.agentId ?? null,
-      task_id: caller.task?.id ?? null,
+      ...attributionOf(caller),
       tool,
       arguments: request.arguments,
       state: 'pending',

@@ -6,6 +6,7 @@ import { digestOf, newId } from '../model/ids.js';
 import type { JsonObject } from '../model/json.js';
 import type { ToolContext, ToolOutput } from '../model/tool.js';
 import type { Tool } from '../registry/tool.js';
+import { attributionOf } from '../store/attribution.js';
 import type { CallRow } from '../store/tables.js';
 import type { Budget } from '../tasks/allowance.js';
 
@@ -97,11 +98,7 @@ export class Call {
       call_id: request.callId ?? null,
       created_at: this.startedAt,
       door: request.door,
-      caller: caller.id,
-      user_id: caller.userId ?? null,
-      workspace_id: caller.task?.workspaceId ?? null,
-      agent_id: caller.task?.agentId ?? null,
-      task_id: caller.task?.id ?? null,
+      ...attributionOf(caller),
       tool: request.name.slice(0, 128),
       arguments_digest: this.digest,
       arguments: this.storedArguments,

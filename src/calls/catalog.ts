@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Caller } from '../model/caller.js';
 import { Failure } from '../model/failure.js';
 import type { JsonObject } from '../model/json.js';
-import type { Task } from '../model/task.js';
+import { grantedNames, type Task } from '../model/task.js';
 import { ToolRegistry } from '../registry/tool-registry.js';
 import type { Tool } from '../registry/tool.js';
 import { Allowance } from '../tasks/allowance.js';
@@ -31,9 +31,8 @@ export class Catalog {
 
   list(caller: Caller): Listed[] {
     const { task } = caller;
-    const granted = task?.chain.at(-1)?.rules.flatMap(({ tools }) => Object.keys(tools));
-    const tools = granted
-      ? [...new Set(granted)].flatMap((name) => this.registry.find(name) ?? [])
+    const tools = task
+      ? [...new Set(grantedNames(task))].flatMap((name) => this.registry.find(name) ?? [])
       : this.registry.list();
     return tools.flatMap((tool) => {
       if (tool.missingScopes(caller).length > 0) return [];

@@ -4,7 +4,7 @@ import type { Request, Response } from 'express';
 import getRawBody from 'raw-body';
 import type { Caller } from '../model/caller.js';
 import { Failure } from '../model/failure.js';
-import { findPath, parseExact } from '../model/json.js';
+import { nestsBeyond, parseExact } from '../model/json.js';
 
 const EXCHANGE = Symbol('Toolbooth exchange');
 const utf8 = new TextDecoder('utf-8', { fatal: true });
@@ -82,9 +82,7 @@ export class Exchange {
   }
 
   requireNesting(limit: number): void {
-    if (
-      findPath(this.body, (value, depth) => depth >= limit && typeof value === 'object' && value !== null)
-    ) {
+    if (nestsBeyond(this.body, limit)) {
       throw new Failure('invalid_request', `The body is nested more than ${limit} levels deep.`);
     }
   }

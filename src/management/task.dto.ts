@@ -62,7 +62,7 @@ class ToolEntryDto implements ToolEntry {
   @IsIfGiven('true or false', (value) => typeof value === 'boolean') require_approval?: boolean;
 }
 
-class StartTaskDto implements TaskRequest {
+class StartTaskDto implements TaskRequest<unknown> {
   @ApiProperty({ example: 'support-agent' })
   @Is(LABEL_IN_WORDS, (value) => typeof value === 'string' && LABEL.test(value))
   agent_id!: string;
@@ -74,7 +74,7 @@ class StartTaskDto implements TaskRequest {
     description: 'Names, globs, or {name, constraints, fixed, max_calls, require_approval}.',
   })
   @Is('a list of up to 1000 names, globs or objects', (value) => Array.isArray(value) && value.length <= 1000)
-  tools!: (string | ToolEntry)[];
+  tools!: unknown[];
 
   @ApiPropertyOptional({ example: 900 })
   @IsIfGiven('a whole number of seconds, at least 1', wholeFrom(1))
@@ -107,7 +107,7 @@ function parseTask(exchange: Exchange): TaskRequest {
     [own(entry, 'constraints')].filter(isObject).flatMap(Object.keys),
   );
   if (constraints.length > 1000) throw new Failure('invalid_request', 'A task has at most 1000 constraints.');
-  task.tools = task.tools.map((given, index) => {
+  const tools = task.tools.map((given, index) => {
     const path = ['tools', index];
     const entry = parseDto(ToolEntryDto, typeof given === 'string' ? { name: given } : given, { path });
     entry.constraints &&= mapValues(entry.constraints, (constraint, name) =>
@@ -115,7 +115,7 @@ function parseTask(exchange: Exchange): TaskRequest {
     );
     return entry;
   });
-  return task;
+  return { ...task, tools };
 }
 
 const examples = {

@@ -10,6 +10,7 @@ import {
 import type { Exchange } from '../http/exchange.js';
 import { own, type JsonObject } from '../model/json.js';
 import type { McpAnswer } from './mcp-form.js';
+import type { Notify } from './mcp-request.js';
 
 const MODERN = '2026-07-28';
 
@@ -63,14 +64,11 @@ export class DirectCall {
   }
 
   /** The first notification turns the reply into an event stream. */
-  readonly progress = (progress: number, total?: number, message?: string): void => {
+  readonly notify: Notify = (notification) => {
     const { response } = this.exchange;
-    // Progress is only news, so a client that is not reading goes without.
-    if (response.writableEnded || response.writableNeedDrain) return;
     if (!response.headersSent)
       response.writeHead(200, { 'Content-Type': 'text/event-stream', 'X-Accel-Buffering': 'no' });
-    const params = { progressToken: this.params._meta?.progressToken, progress, total, message };
-    response.write(event({ jsonrpc: '2.0', method: 'notifications/progress', params }));
+    response.write(event({ jsonrpc: '2.0', ...notification }));
   };
 
   /** Gives the JSON reply, or nothing if the answer has gone out on the event stream. */

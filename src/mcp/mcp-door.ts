@@ -13,13 +13,13 @@ import { CallService } from '../calls/call.service.js';
 import { Catalog } from '../calls/catalog.js';
 import { CONFIG, type Config } from '../config/schema.js';
 import { VERSION } from '../config/version.js';
-import { callRequest } from '../http/call-request.js';
 import { markReplayed } from '../http/door.js';
 import { callerOf, type Exchange } from '../http/exchange.js';
 import { Failure } from '../model/failure.js';
 import { argumentsOf, requireDistinctCalls } from './batch.js';
 import { DirectCall } from './direct-call.js';
 import { answerOfFailure, answerOfResult, isHttpFailure, type McpAnswer } from './mcp-form.js';
+import { mcpRequest } from './mcp-request.js';
 
 /** Standard MCP, stateless, for whichever caller the route's guard has named. */
 @Injectable()
@@ -40,10 +40,7 @@ export class McpDoor {
   async serve(exchange: Exchange): Promise<void> {
     const direct = DirectCall.of(exchange);
     if (!direct) return this.serveBySdk(exchange);
-    const { name, arguments: args, _meta } = direct.params;
-    const request = callRequest(exchange, 'mcp', name, args);
-    if (_meta?.progressToken !== undefined) request.onProgress = direct.progress;
-    if (_meta?.traceparent) request.headers = _meta;
+    const request = mcpRequest(exchange, direct.params, direct.notify);
     let answer: McpAnswer;
     try {
       const result = await this.calls.call(callerOf(exchange), request);
@@ -91,18 +88,9 @@ export class McpDoor {
       return { tools } as ListToolsResult;
     });
     // Reached by a batch, as the 2025-03-26 revision allows, and by a call with unusual headers.
-    server.setRequestHandler('tools/call', async ({ params: { name, _meta } }, { mcpReq }) => {
-      const request = callRequest(exchange, 'mcp', name, argumentsOf(exchange, mcpReq.id));
-      const progressToken = _meta?.progressToken;
-      if (progressToken !== undefined) {
-        request.onProgress = (progress, total, message) => {
-          const params = { progressToken, progress, total, message };
-          // Progress is only news, so a client that is not reading, or has gone, goes without.
-          if (!exchange.response.writableNeedDrain)
-            mcpReq.notify({ method: 'notifications/progress', params }).catch(() => {});
-        };
-      }
-      if (_meta?.traceparent) request.headers = _meta;
+    server.setRequestHandler('tools/call', async ({ params }, { mcpReq }) => {
+      const sent = { ...params, arguments: argumentsOf(exchange, mcpReq.id) };
+      const request = mcpRequest(exchange, sent, (news) => void mcpReq.notify(news).catch(() => {}));
       const answer = await this.calls.call(caller, request).then(answerOfResult, answerOfFailure);
       if ('error' in answer)
         throw new ProtocolError(answer.error.code, answer.error.message, answer.error.data);

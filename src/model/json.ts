@@ -53,3 +53,7 @@ export function findPath(
   }
   return undefined;
 }
+
+export function nestsBeyond(value: unknown, levels: number): boolean {
+  return !!findPath(value, (item, depth) => depth >= levels && typeof item === 'object' && item !== null);
+}

@@ -46,3 +46,8 @@ export interface Task extends TaskInfo {
   /** From the root of its tree down to itself. */
   chain: readonly Terms[];
 }
+
+/** The published names in the task's own rules. A name may come more than once. */
+export function grantedNames({ chain }: Task): string[] {
+  return chain.at(-1)?.rules.flatMap(({ tools }) => Object.keys(tools)) ?? [];
+}

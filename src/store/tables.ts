@@ -1,4 +1,5 @@
 import type { Kysely } from 'kysely';
+import type { Attribution } from './attribution.js';
 
 // Times are milliseconds since the epoch, and structured values are JSON text: both read alike in either database.
 
@@ -30,16 +31,11 @@ export interface TaskRow {
 }
 
 /** A call's row is also the claim on its replay key. */
-export interface CallRow {
+export interface CallRow extends Attribution {
   id: string;
   call_id: string | null;
   created_at: number;
   door: string;
-  caller: string;
-  user_id: string | null;
-  workspace_id: string | null;
-  agent_id: string | null;
-  task_id: string | null;
   tool: string;
   arguments_digest: string;
   arguments: string | null;
@@ -51,15 +47,10 @@ export interface CallRow {
   result: string | null;
 }
 
-export interface ApprovalRow {
+export interface ApprovalRow extends Attribution {
   id: string;
   /** Caller, tool and arguments, while the approval can still answer that call. */
   live_key: string | null;
-  caller: string;
-  user_id: string | null;
-  workspace_id: string | null;
-  agent_id: string | null;
-  task_id: string | null;
   tool: string;
   arguments: string;
   state: string;

@@ -17,9 +17,9 @@ import { deadGrant, Ledger, lineageOf } from './ledger.js';
 import { RuleResolver, type ToolEntry } from './rules.js';
 import { taskView, type TaskView } from './task-view.js';
 
-export interface TaskRequest {
+export interface TaskRequest<Entry = ToolEntry> {
   agent_id: string;
-  tools: (string | ToolEntry)[];
+  tools: Entry[];
   ttl_seconds?: number;
   max_calls?: number;
   max_side_effect?: SideEffect;
@@ -49,9 +49,7 @@ export class TaskIssuer {
       throw new Failure('invalid_request', `ttl_seconds must be at most ${maxTtlSeconds}.`);
     }
     const started = await this.issue(issuer, workspaceId, request, (resolver) =>
-      request.tools.map((entry, index) =>
-        resolver.resolve(typeof entry === 'string' ? { name: entry } : entry, index),
-      ),
+      request.tools.map((entry, index) => resolver.resolve(entry, index)),
     );
     if (isOpen(this.config)) {
       const warning =
@@ -62,18 +60,14 @@ export class TaskIssuer {
   }
 
   /** An agent's run holds whichever of the agent's tools the issuer holds too, which may be none. */
-  startRun(
-    issuer: Caller,
-    workspaceId: string,
-    request: TaskRequest & { tools: string[] },
-  ): Promise<StartedTask> {
+  startRun(issuer: Caller, workspaceId: string, request: TaskRequest<string>): Promise<StartedTask> {
     return this.issue(issuer, workspaceId, request, (resolver) => [resolver.resolveLeniently(request.tools)]);
   }
 
   private async issue(
     issuer: Caller,
     workspaceId: string,
-    request: TaskRequest,
+    request: TaskRequest<unknown>,
     resolve: (resolver: RuleResolver) => unknown[],
   ): Promise<StartedTask> {
     const { task: parent } = issuer;

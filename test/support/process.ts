@@ -35,13 +35,16 @@ export async function serving(launched, token) {
   return { ...launched, ...client };
 }
 
+export function saveConfig(folder, settings) {
+  writeFileSync(
+    join(folder, 'toolbooth.yaml'),
+    typeof settings === 'string' ? settings : JSON.stringify(settings),
+  );
+}
+
 /** A ready server process on a free port that takes `KEY`. `writeConfig` rewrites its `toolbooth.yaml`. */
 export async function spawnBooth(config, { cwd = scratchFolder(), env = {}, port = 0 } = {}) {
-  const writeConfig = (settings) =>
-    writeFileSync(
-      join(cwd, 'toolbooth.yaml'),
-      typeof settings === 'string' ? settings : JSON.stringify(settings),
-    );
+  const writeConfig = (settings) => saveConfig(cwd, settings);
   writeConfig(config);
   const launched = launch(['--port', String(port)], { cwd, env: { TOOLBOOTH_SECURITY_KEY: KEY, ...env } });
   return { ...(await serving(launched, KEY)), writeConfig };

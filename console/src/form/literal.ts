@@ -1,5 +1,5 @@
 import { messageOf } from '../../../src/model/failure';
-import { findPath, parseExact } from '../../../src/model/json';
+import { findPath, isInexact, parseExact } from '../../../src/model/json';
 
 export interface Reading {
   value?: unknown;
@@ -13,8 +13,7 @@ export function readJson(text: string): Reading {
   if (text.trim() === '') return {};
   try {
     const value = parseExact(text);
-    const inexact = findPath(value, (item) => typeof item === 'number' && !Number.isFinite(item));
-    return inexact ? { problem: TOO_LONG } : { value };
+    return findPath(value, isInexact) ? { problem: TOO_LONG } : { value };
   } catch (error) {
     return { problem: `This is not valid JSON: ${messageOf(error)}` };
   }

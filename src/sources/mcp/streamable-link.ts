@@ -9,6 +9,7 @@ import {
 } from '@modelcontextprotocol/client';
 import { createParser } from 'eventsource-parser';
 import { request, type Dispatcher } from 'undici';
+import { readUpTo } from '../read-up-to.js';
 import { Oversized } from './faults.js';
 import { dispatcher, isEventStream } from './fetch.js';
 import { parseMessage, type Link } from './link.js';
@@ -119,13 +120,7 @@ export class StreamableLink extends StreamableHTTPClientTransport implements Lin
   }
 
   private async textOf(body: Body): Promise<string> {
-    const chunks: Buffer[] = [];
-    let size = 0;
-    for await (const chunk of body as AsyncIterable<Buffer>) {
-      if ((size += chunk.length) > this.limit) throw new Oversized();
-      chunks.push(chunk);
-    }
-    return Buffer.concat(chunks).toString();
+    return (await readUpTo(body, this.limit, () => new Oversized())).toString();
   }
 
   private deliver(text: string): JSONRPCMessage | undefined {

@@ -1,6 +1,7 @@
 import http, { type IncomingHttpHeaders, type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { Failure } from '../../model/failure.js';
+import { readUpTo } from '../read-up-to.js';
 
 const CONNECT_MS = 10_000;
 const MOST_REDIRECTS = 5;
@@ -34,12 +35,14 @@ export class HttpClient {
 
   /** Follows a redirect only for a read, and only within the origin, so a write is never sent twice. */
   async send(request: HttpRequest, mostBytes: number, signal: AbortSignal): Promise<HttpReply> {
+    const tooLarge = (): Failure =>
+      new Failure('tool_crashed', `The reply is larger than ${mostBytes} bytes.`);
     let connected = false;
     try {
       for (let hops = 0, { url } = request; ; hops++) {
         const response = await this.open({ ...request, url }, signal, () => (connected = true));
         const { statusCode: status = 0, headers } = response;
-        const reply = { url, status, headers, body: await readUpTo(response, mostBytes) };
+        const reply = { url, status, headers, body: await readUpTo(response, mostBytes, tooLarge) };
         const next = isRead(request.method) && hops < MOST_REDIRECTS ? redirectOf(reply) : undefined;
         if (!next?.href.startsWith(`${url.origin}/`)) return reply;
         url = next;
@@ -85,15 +88,4 @@ export class HttpClient {
 export function redirectOf({ url, status, headers: { location } }: HttpReply): URL | undefined {
   const redirects = REDIRECTS.includes(status) && location && URL.canParse(location, url.href);
   return redirects ? new URL(location, url) : undefined;
-}
-
-async function readUpTo(response: AsyncIterable<Buffer>, mostBytes: number): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of response) {
-    size += chunk.length;
-    if (size > mostBytes) throw new Failure('tool_crashed', `The reply is larger than ${mostBytes} bytes.`);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
 }
