@@ -84,6 +84,18 @@ onEachDatabase('approvals', (fresh) => {
     await decide(id).expect(409);
   });
 
+  it('says that it lapses with its task, when that comes before the hour', async () => {
+    const id = idIn(await task.call('files_write'));
+    expect(await listed('pending')).toMatchObject([{ expires_at: task.expires_at }]);
+    const renew = (ttl_seconds) =>
+      shop.post(`/workspaces/acme/agent-runtime-tasks/${task.id}/renew`, { ttl_seconds });
+    await renew(7200);
+    const [{ created_at, expires_at }] = await listed('pending');
+    expect((Date.parse(expires_at) - Date.parse(created_at)) / 60_000).toBeCloseTo(60);
+    const shortened = await renew(60);
+    expect((await decide(id)).body.expires_at).toBe(shortened.body.expires_at);
+  });
+
   it('lapses after an hour, and so does a denial', async () => {
     for (const approved of [true, false]) {
       const id = idIn(await task.call('files_write'));

@@ -1,10 +1,11 @@
 import { Injectable } from '@nestjs/common';
+import type { SelectQueryBuilder } from 'kysely';
 import type { Caller } from '../model/caller.js';
 import { Failure } from '../model/failure.js';
 import { insufficientScope, scopeFor, workspacesFor } from '../model/scopes.js';
 import { isoTime, page, type Page, type PageRequest } from '../store/page.js';
 import { Store } from '../store/store.js';
-import type { ApprovalRow, Db } from '../store/tables.js';
+import type { ApprovalRow, Db, Tables } from '../store/tables.js';
 import { hasLapsed, LIFETIME_MS } from './lapse.js';
 
 export const APPROVAL_STATES = ['pending', 'approved', 'denied', 'used', 'expired'];
@@ -18,9 +19,29 @@ export interface ApprovalView extends Omit<
   expires_at: string;
 }
 
-function viewOf({ live_key, ...row }: ApprovalRow): ApprovalView {
-  const [created_at, expires_at] = [isoTime(row.created_at), isoTime(row.expires_at)];
-  return { ...row, arguments: JSON.parse(row.arguments), created_at, expires_at };
+type Shown = ApprovalRow & { task_expires_at: number | null };
+
+/** The task's expiry is read each time, because a renewal moves it. */
+function shown(db: Db): SelectQueryBuilder<Tables, 'approvals', Shown> {
+  return db
+    .selectFrom('approvals')
+    .selectAll()
+    .select((row) =>
+      row
+        .selectFrom('tasks')
+        .select('tasks.expires_at')
+        .whereRef('tasks.id', '=', 'approvals.task_id')
+        .as('task_expires_at'),
+    );
+}
+
+function viewOf({ live_key, task_expires_at, ...row }: Shown): ApprovalView {
+  return {
+    ...row,
+    arguments: JSON.parse(row.arguments),
+    created_at: isoTime(row.created_at),
+    expires_at: isoTime(Math.min(row.expires_at, task_expires_at ?? Infinity)),
+  };
 }
 
 /** Approvals as an operator meets them. */
@@ -31,7 +52,7 @@ export class Approvals {
   list(caller: Caller, filter: PageRequest & { state?: string }): Promise<Page<ApprovalView>> {
     const workspaces = workspacesFor(caller, 'approvals:read');
     return this.upToDate((tx) => {
-      let query = tx.selectFrom('approvals').selectAll();
+      let query = shown(tx);
       if (workspaces) query = query.where('workspace_id', 'in', workspaces);
       if (filter.state) query = query.where('state', '=', filter.state);
       return page(query, filter, viewOf);
@@ -41,7 +62,7 @@ export class Approvals {
   decide(caller: Caller, id: string, approved: boolean, reason?: string): Promise<ApprovalView> {
     const workspaces = workspacesFor(caller, 'approvals:write');
     return this.upToDate(async (tx) => {
-      const row = await tx.selectFrom('approvals').selectAll().where('id', '=', id).executeTakeFirst();
+      const row = await shown(tx).where('id', '=', id).executeTakeFirst();
       if (!row) throw new Failure('not_found', 'There is no such approval.');
       if (workspaces && !workspaces.includes(row.workspace_id ?? '')) {
         throw insufficientScope([
