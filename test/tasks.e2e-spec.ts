@@ -1,7 +1,9 @@
+import { createToolbooth } from '../src/index.js';
 import { outcome, race } from './fixtures/tasks/outcomes.js';
 import { pathOf, startShop, TASKS } from './fixtures/tasks/shop.js';
 import { plainHttp } from './fixtures/upstreams/plain-http.js';
-import { atEnd, until } from './support/booth.js';
+import { plainStdio } from './fixtures/upstreams/processes.js';
+import { atEnd, clientOf, until } from './support/booth.js';
 import { onEachDatabase, query } from './support/databases.js';
 import { freePort } from './support/postgres.js';
 
@@ -188,5 +190,38 @@ onEachDatabase('tasks', (fresh) => {
     const waiting = await startShop(database, { mcpServers });
     await tryTask({ tools: ['late_*'] }, waiting).expect(503);
     await tryTask({ tools: ['other_*'] }, waiting).expect(400);
+  });
+
+  it('tells a grant to retry, and not that its tool is unknown, while the source has not loaded', async () => {
+    const before = await startShop(database, { mcpServers: { up: plainStdio() } });
+    const task = await before.startTask({ tools: ['up_echo'] });
+    const after = await startShop(database, { mcpServers: { up: { command: './no-such-program' } } });
+    const reply = await task.at(after).call('up_echo').expect(503).expect('Retry-After', '1');
+    expect(reply.body.error.message).toBe('up_echo may be in source up, which has not loaded yet.');
+    await task
+      .at(after)
+      .trySubtask({ tools: ['up_*'] })
+      .expect(503);
+    // Nothing shows that these exist.
+    await task.at(after).call('up_die').expect(422);
+    await task
+      .at(after)
+      .trySubtask({ tools: ['up_die'] })
+      .expect(400);
+    await after.run('up_echo').expect(404);
+  });
+
+  it('tells any caller to retry until a source has been tried', async () => {
+    const up = { command: process.execPath, args: ['-e', 'process.stdin.resume()'] };
+    const server = await createToolbooth({
+      database,
+      logLevel: 'silent',
+      server: { port: 0 },
+      mcpServers: { up },
+    });
+    atEnd(server.close);
+    const client = clientOf(await server.listen());
+    await client.run('up_echo').expect(503);
+    await client.run('other').expect(404);
   });
 });

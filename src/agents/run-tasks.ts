@@ -2,7 +2,7 @@ import { Inject, Injectable } from '@nestjs/common';
 import { CONFIG, type Config } from '../config/schema.js';
 import { Log } from '../logging/log.js';
 import type { Caller } from '../model/caller.js';
-import { Failure } from '../model/failure.js';
+import { notLoaded } from '../model/failure.js';
 import { matchesGlob } from '../model/glob.js';
 import { ADMIN } from '../model/scopes.js';
 import { AGENTS_WORKSPACE, grantedNames } from '../model/task.js';
@@ -45,10 +45,7 @@ export class RunTasks {
     const wanted = granted?.filter((name) => tools.some((glob) => matchesGlob(glob, name))) ?? tools;
     for (const name of wanted.filter((name) => !this.registry.find(name))) {
       const source = this.registry.unloadedFor(name);
-      if (source) {
-        const message = `Agent ${id} needs ${name}, which may be in source ${source}. That has not loaded yet.`;
-        throw new Failure('unavailable', message, { retryAfterSeconds: 1 });
-      }
+      if (source) throw notLoaded(name, source);
       if (!this.registry.list().some((tool) => matchesGlob(name, tool.name)))
         this.log.warn(`Agent ${id} runs without ${name}, which matches no tool.`);
     }

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { Caller } from '../model/caller.js';
-import { Failure } from '../model/failure.js';
+import { Failure, notLoaded } from '../model/failure.js';
 import type { JsonObject } from '../model/json.js';
 import { grantedNames, type Task } from '../model/task.js';
 import { ToolRegistry } from '../registry/tool-registry.js';
@@ -24,9 +24,11 @@ export class Catalog {
   find({ task }: Caller, name: string): { tool: Tool; allowance?: Allowance } {
     const tool = this.registry.find(name);
     const allowance = tool && task && this.allowanceOf(task, tool);
-    if (!tool || (task && !allowance))
-      throw new Failure('tool_not_found', `Unknown tool: ${name.slice(0, 128)}`);
-    return { tool, allowance };
+    if (tool && (!task || allowance)) return { tool, allowance };
+    const source = !tool && this.awaitedSource(name, task);
+    throw source
+      ? notLoaded(name, source)
+      : new Failure('tool_not_found', `Unknown tool: ${name.slice(0, 128)}`);
   }
 
   list(caller: Caller): Listed[] {
@@ -39,6 +41,13 @@ export class Catalog {
       const inputSchema = task ? Allowance.of(task, tool)?.schema() : tool.offered.inputSchema;
       return inputSchema ? [{ tool, inputSchema }] : [];
     });
+  }
+
+  /** A retry just after a restart must not read that its tool is unknown. A grant shows that the tool existed. */
+  private awaitedSource(name: string, task?: Task): string | undefined {
+    if (!task) return this.registry.unloadedFor(name, 'starting');
+    const source = this.registry.unloadedFor(name);
+    return source && grantedNames(task).includes(name) ? source : undefined;
   }
 
   private allowanceOf(task: Task, tool: Tool): Allowance | undefined {

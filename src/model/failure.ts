@@ -72,6 +72,11 @@ export function invalidArguments(details: Detail[]): Failure {
   return invalid('invalid_arguments', 'Invalid arguments', details);
 }
 
+export function notLoaded(tool: string, source: string): Failure {
+  const message = `${tool.slice(0, 128)} may be in source ${source}, which has not loaded yet.`;
+  return new Failure('unavailable', message, { retryAfterSeconds: 1 });
+}
+
 export function messageOf(error: unknown): string {
   const { message, code } = Object(error) as { message?: unknown; code?: unknown };
   return (

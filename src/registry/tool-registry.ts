@@ -69,9 +69,11 @@ export class ToolRegistry {
   }
 
   /** A source that has never listed its tools, and might have one that the name or glob matches. */
-  unloadedFor(glob: string): string | undefined {
-    return this.serving.find(({ source, tools, prefix }) => source && !tools && couldMatchUnder(glob, prefix))
-      ?.name;
+  unloadedFor(glob: string, inState?: 'starting'): string | undefined {
+    return this.serving.find(
+      ({ source, tools, prefix, state }) =>
+        source && !tools && (!inState || state === inState) && couldMatchUnder(glob, prefix),
+    )?.name;
   }
 
   /** Says which entries of `approvals.require` guard nothing, unless a source that has not loaded may explain it. */

@@ -1,9 +1,9 @@
 import type { Caller } from '../model/caller.js';
-import { Failure, invalid } from '../model/failure.js';
+import { invalid, notLoaded, type Failure } from '../model/failure.js';
 import { isGlob, matchesGlob } from '../model/glob.js';
 import { pointer, type JsonObject } from '../model/json.js';
 import { heldIds, holds, insufficientScope, scopeFor } from '../model/scopes.js';
-import type { Constraint, Rule } from '../model/task.js';
+import { grantedNames, type Constraint, type Rule } from '../model/task.js';
 import type { SideEffect } from '../model/tool.js';
 import type { ToolRegistry } from '../registry/tool-registry.js';
 import type { Tool } from '../registry/tool.js';
@@ -82,9 +82,12 @@ export class RuleResolver {
     if (missing.length > 0) return insufficientScope(missing);
     if (tool)
       return refuse([index], `(${name}) has the side effect ${tool.sideEffect}, beyond max_side_effect`);
-    const source = this.issuer.task ? undefined : this.registry.unloadedFor(name);
-    if (source)
-      return new Failure('unavailable', `${name} may be in source ${source}, which has not loaded yet.`);
+    const { task } = this.issuer;
+    const sought = task
+      ? grantedNames(task).filter((held) => matchesGlob(name, held) && !this.registry.find(held))
+      : [name];
+    const source = sought.map((one) => this.registry.unloadedFor(one)).find(Boolean);
+    if (source) return notLoaded(name, source);
     return refuse([index], `(${name}) matches no tool that you can grant`);
   }
 
