@@ -121,6 +121,16 @@ onEachDatabase('grants', (fresh) => {
     });
   });
 
+  it('says so when two limits fix one argument differently', async () => {
+    const fixing = (tenant) => ({ tools: [{ name: 'refund', fixed: { tenant } }] });
+    const parent = await shop.startTask(fixing('acme-7'));
+    expect(await outcome((await parent.subtask(fixing('acme-7'))).call('refund'))).toBe('ok');
+    const reply = await (await parent.subtask(fixing('other'))).call('refund').expect(400);
+    expect(reply.body.error.message).toBe(
+      'Argument "tenant" is fixed to two different values for this task.',
+    );
+  });
+
   it('spends budget on a tool that fails, and none on a refusal', async () => {
     const task = await shop.startTask({ tools: ['files_write'], max_calls: 2 });
     const outcomes = [];
@@ -150,8 +160,18 @@ onEachDatabase('grants', (fresh) => {
     expect(reply.body.message).toContain(message);
   });
 
+  it('refuses a misspelt name where the schema takes other keys, and reaches into a map', async () => {
+    const headers = { type: 'object', properties: {}, additionalProperties: { type: 'string' } };
+    const inputSchema = { type: 'object', properties: { tenant: {}, headers }, additionalProperties: true };
+    const loose = await startShop('sqlite::memory:', { tools: [{ name: 'loose', inputSchema }] });
+    const start = (fixed) => loose.startTask({ tools: [{ name: 'loose', fixed }] });
+    await expect(start({ tennant: 'acme' })).rejects.toThrow('tennant is not an argument of loose');
+    await (await start({ 'headers.region': 'eu' })).call('loose');
+    expect(loose.runs).toMatchObject([{ args: { headers: { region: 'eu' } } }]);
+  });
+
   it('refuses a task whose rules are too many or too large', async () => {
-    const two = { name: 'files_write', constraints: { path: {}, text: {} } };
+    const two = { name: 'files_write', constraints: { path: {} }, fixed: { text: 'a' } };
     expect((await tryTask({ tools: Array(501).fill(two) }).expect(400)).text).toContain('1000 constraints');
     const bulky = { name: 'files_write', fixed: { text: 'a'.repeat(1_100_000) } };
     expect((await tryTask({ tools: [bulky, bulky] }).expect(400)).text).toContain('more than 2 MB');

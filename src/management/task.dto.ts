@@ -103,10 +103,11 @@ class StartTaskDto implements TaskRequest<unknown> {
 function parseTask(exchange: Exchange): TaskRequest {
   const task = parseDto(StartTaskDto, bodyOf(exchange));
   // Counted before any pattern is compiled.
-  const constraints = task.tools.flatMap((entry) =>
-    [own(entry, 'constraints')].filter(isObject).flatMap(Object.keys),
+  const limits = task.tools.flatMap((entry) =>
+    [own(entry, 'constraints'), own(entry, 'fixed')].filter(isObject).flatMap(Object.keys),
   );
-  if (constraints.length > 1000) throw new Failure('invalid_request', 'A task has at most 1000 constraints.');
+  if (limits.length > 1000)
+    throw new Failure('invalid_request', 'A task has at most 1000 constraints and fixed arguments.');
   const tools = task.tools.map((given, index) => {
     const path = ['tools', index];
     const entry = parseDto(ToolEntryDto, typeof given === 'string' ? { name: given } : given, { path });

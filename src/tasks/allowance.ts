@@ -42,6 +42,9 @@ export class Allowance {
   readonly budgets: Budget[] = [];
   readonly fixed: { path: string[]; value: unknown }[] = [];
   needsApproval = false;
+  /** An argument that two limits fix differently, so that no call can pass. */
+  private clash?: string[];
+  private readonly fixedAt = new Map<string, unknown>();
   private readonly constraints: { path: string[]; constraint: Constraint; check: Check }[] = [];
 
   private constructor(private readonly tool: Tool) {}
@@ -59,6 +62,7 @@ export class Allowance {
   }
 
   fill(args: JsonObject): JsonObject {
+    if (this.clash) throw refusal(this.clash, 'is fixed to two different values');
     const fillAll = (sent: JsonObject): JsonObject =>
       this.fixed.reduce((filled, { path, value }) => withFixed(filled, path, value) as JsonObject, sent);
     // Twice, because a later value inside an earlier one would otherwise change it unnoticed.
@@ -91,7 +95,13 @@ export class Allowance {
       argumentPath(this.tool.offered.inputSchema, name) ?? name.split('.');
     if (maxCalls !== undefined) this.budgets.push({ taskId, rule: index, max: maxCalls });
     if (requireApproval) this.needsApproval = true;
-    for (const [name, value] of Object.entries(fixed)) this.fixed.push({ path: pathOf(name), value });
+    for (const [name, value] of Object.entries(fixed)) {
+      const path = pathOf(name);
+      const earlier = this.fixedAt.get(pointer(path));
+      if (earlier !== undefined && !sameJson(earlier, value)) this.clash = path;
+      this.fixedAt.set(pointer(path), value);
+      this.fixed.push({ path, value });
+    }
     for (const [name, constraint] of Object.entries(constraints)) {
       const path = pathOf(name);
       this.constraints.push({ path, constraint, check: constraintCheck(path, constraint) });

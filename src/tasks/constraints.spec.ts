@@ -20,10 +20,15 @@ describe('constraints', () => {
     expect([...good, ...bad].filter((value) => passes(constraint, value))).toEqual(good);
   });
 
+  it('says that a list is checked item by item', () => {
+    const check = constraintCheck(['tags'], { const: ['a'] });
+    expect(check({ tags: ['a'] })).toBe('has items, and each must be ["a"]');
+  });
+
   it('holds for each item of a list on the way to the argument', () => {
     const check = constraintCheck(['lines', 'amount'], { maximum: 5 });
     expect(check({ lines: [{ amount: 1 }, { amount: 5 }] })).toBeUndefined();
-    expect(check({ lines: [{ amount: 1 }, { amount: 6 }] })).toBe('must be at most 5');
+    expect(check({ lines: [{ amount: 1 }, { amount: 6 }] })).toBe('must be a number of at most 5');
     for (const lines of [[], [{}], 'a', undefined]) expect(check({ lines })).toBe('must be given');
     expect(constraintCheck(['constructor'], {})({})).toBe('must be given');
   });

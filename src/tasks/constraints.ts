@@ -38,8 +38,8 @@ function itemTests(constraint: Constraint): Test[] {
     const must = allowed.length === 1 ? JSON.stringify(allowed[0]) : `one of ${JSON.stringify(allowed)}`;
     tests.push([`must be ${must}`, (value) => allowed.some((one) => sameJson(one, value))]);
   }
-  if (minimum !== undefined) number(`must be at least ${minimum}`, (value) => value >= minimum);
-  if (maximum !== undefined) number(`must be at most ${maximum}`, (value) => value <= maximum);
+  if (minimum !== undefined) number(`must be a number of at least ${minimum}`, (value) => value >= minimum);
+  if (maximum !== undefined) number(`must be a number of at most ${maximum}`, (value) => value <= maximum);
   if (maxLength !== undefined) {
     const fits = (value: string): boolean => value.length <= 2 * maxLength && [...value].length <= maxLength;
     text(`must be text of at most ${maxLength} characters`, fits);
@@ -71,7 +71,8 @@ export function constraintCheck(path: readonly string[], constraint: Constraint)
       return `must be a list of at most ${maxItems} items`;
     }
     const items: unknown[] = Array.isArray(value) ? value : [value];
-    return tests.find(([, passes]) => !items.every(passes))?.[0];
+    const must = tests.find(([, passes]) => !items.every(passes))?.[0];
+    return must && Array.isArray(value) ? `has items, and each ${must}` : must;
   };
   return (args) => valuesAt(args, path).map(check).find(Boolean);
 }

@@ -1,5 +1,5 @@
 import { compileValidator } from '../registry/validator.js';
-import { withConstraint } from './narrow-schema.js';
+import { withConstraint, withoutArgument } from './narrow-schema.js';
 
 const items = { type: 'string' };
 
@@ -14,4 +14,14 @@ it.each([
   });
   const fits = (value) => compileValidator(schema, true)({ tags: value }) === undefined;
   expect([['a'], ['c'], ['a', 'b']].map(fits)).toEqual([true, false, false]);
+});
+
+const address = (...required) => ({ type: 'object', properties: { kind: items, name: items }, required });
+
+it.each([
+  [address('kind'), undefined],
+  [address('kind', 'name'), ['to']],
+  [{ type: 'array', items: address() }, ['to']],
+])('requires the holder of a fixed value only if the caller must give it: %j', (to, required) => {
+  expect(withoutArgument({ type: 'object', properties: { to } }, ['to', 'kind']).required).toEqual(required);
 });

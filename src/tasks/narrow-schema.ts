@@ -47,7 +47,10 @@ function edit(
       return node;
     const inner = leaf ? change?.(declared) : visit(declared, at + 1, depth);
     node.properties = { ...(node.properties as JsonObject), [key]: inner };
-    if (change && !listAt(node, 'required').includes(key)) node.required = [...others, key];
+    // What holds a fixed value is made up when it is left out, which does for a plain object alone.
+    const needed =
+      change || (inner && (listAt(inner, 'required').length > 0 || !allowsType(inner, 'object')));
+    if (needed && !listAt(node, 'required').includes(key)) node.required = [...others, key];
     return node;
   };
   return visit(root, 0, 0);
