@@ -155,6 +155,16 @@ describe('an agent with a model', () => {
     ['three 429s', Array(3).fill(refuses(429, 'Slow down')), "The model's endpoint answered 429."],
     ['a reply of another shape', [{ body: { hello: 1 } }], "The model's endpoint sent no chat completion."],
     ['an empty answer', [says('')], 'The model gave an empty answer.'],
+    [
+      'half an answer',
+      [says('It is 1', 'length')],
+      "The model's answer was cut off by its token limit. It began: It is 1",
+    ],
+    [
+      'a withheld answer',
+      [says('', 'content_filter')],
+      "The model's answer was cut off by a content filter.",
+    ],
   ])('fails the run after %s', async (_, replies, text) => {
     const requests = endpoint.script(...replies);
     const { body } = await booth.run('run_agent', ask).expect(200);
@@ -164,6 +174,19 @@ describe('an agent with a model', () => {
       structuredContent: { status: 'ERROR' },
     });
     expect(requests).toHaveLength(replies.length);
+  });
+
+  it.each(['same', ''])('keeps parallel calls apart that all have the id %j', async (id) => {
+    const texts = ['{"a":1}', '{"a":2}'];
+    const reply = calls(...texts.map((text) => ['echo', text]));
+    for (const call of reply.body.choices[0].message.tool_calls) call.id = id;
+    const requests = endpoint.script(reply, says('Done'));
+    expect((await booth.run('run_agent', ask)).body.content[0].text).toBe('Done');
+    const { tool_calls } = requests[1].messages.find(({ role }) => role === 'assistant');
+    expect([tool_calls.map((call) => call.function.arguments), resultsIn(requests[1])]).toEqual([
+      texts,
+      texts,
+    ]);
   });
 
   it('hangs up on an endpoint that hangs, at the timeout', async () => {

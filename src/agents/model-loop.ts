@@ -29,7 +29,12 @@ export function modelLoop(
     const messages: ModelMessage[] = [...history, { role: 'user', content: message }];
     const question = { model, instructions, messages, signal, nesting, mask: new Mask().with(key) };
     for (let step = 1; ; step++) {
-      const { text, calls, said } = await askModel({ ...question, tools: await toolbox.list() });
+      const { text, calls, cutBy, said } = await askModel({ ...question, tools: await toolbox.list() });
+      if (calls.length === 0 && cutBy)
+        throw new Failure(
+          'tool_error',
+          `The model's answer was cut off by ${cutBy}.${text && ` It began: ${text}`}`,
+        );
       if (calls.length === 0 && text) return text;
       if (calls.length === 0) throw new Failure('tool_error', 'The model gave an empty answer.');
       // No step is left to read the results, so these calls are not made.

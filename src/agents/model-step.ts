@@ -10,6 +10,7 @@ import {
 } from 'ai';
 import type { Listed } from '../calls/catalog.js';
 import { Failure } from '../model/failure.js';
+import { newId } from '../model/ids.js';
 import type { JsonObject } from '../model/json.js';
 import type { Mask } from '../model/mask.js';
 import { readArguments } from './model-text.js';
@@ -34,9 +35,13 @@ interface Question {
 interface Reply {
   text: string;
   calls: WantedCall[];
+  /** Why the text is not whole. */
+  cutBy?: string;
   /** The reply as the next request repeats it. */
   said: ModelMessage[];
 }
+
+const CUTS: Record<string, string> = { length: 'its token limit', 'content-filter': 'a content filter' };
 
 /** Reads each call as the model wrote it, before the library's parser rounds its numbers. */
 function collecting(calls: WantedCall[], { nesting, mask }: Question): LanguageModelMiddleware {
@@ -47,9 +52,11 @@ function collecting(calls: WantedCall[], { nesting, mask }: Question): LanguageM
       for (const part of result.content.filter((part) => part.type === 'tool-call')) {
         const { toolCallId, toolName, input } = mask.json(part);
         const args = readArguments(input, nesting);
-        calls.push({ id: toolCallId, name: toolName, args });
+        // Some endpoints repeat an id or leave it empty, and the history would then mix the calls up.
+        const id = toolCallId && !calls.some((call) => call.id === toolCallId) ? toolCallId : newId('call');
+        calls.push({ id, name: toolName, args });
         // Some endpoints refuse a history that holds malformed arguments.
-        Object.assign(part, { toolCallId, input: args instanceof Failure ? '{}' : input });
+        Object.assign(part, { toolCallId: id, input: args instanceof Failure ? '{}' : input });
       }
       return result;
     },
@@ -75,12 +82,17 @@ export async function askModel(question: Question): Promise<Reply> {
     tool.name,
     { description: tool.offered.description, inputSchema: jsonSchema(inputSchema) },
   ]);
-  const { text, response } = await generateText({
+  const { text, response, finishReason } = await generateText({
     model: wrapLanguageModel({ model: question.model, middleware: collecting(calls, question) }),
     system: question.instructions,
     messages: question.messages,
     tools: Object.fromEntries(tools),
     abortSignal: question.signal,
   }).catch((error: unknown) => Promise.reject(modelFailure(error)));
-  return { text, calls, said: response.messages.filter(({ role }) => role === 'assistant') };
+  return {
+    text,
+    calls,
+    cutBy: CUTS[finishReason],
+    said: response.messages.filter(({ role }) => role === 'assistant'),
+  };
 }
