@@ -100,6 +100,7 @@ describe('toolbooth task', () => {
     [[], KEY, 2, "required option '--tools"],
     [[...READ, '--ttl', 'soon'], KEY, 2, 'such as 90s'],
     [[...READ, '--max-calls', '1.5'], KEY, 2, 'whole number'],
+    [[...READ, 'echo'], KEY, 2, 'Separate tools with commas'],
     [['--tools', 'nothing'], KEY, 1, 'matches no tool'],
     [READ, 'a-wrong-key', 1, 'answered 401'],
     [READ, 'a-broken\nkey', 1, 'No answer from'],
@@ -108,6 +109,12 @@ describe('toolbooth task', () => {
     expect([await exited, output.stdout]).toEqual([code, '']);
     expect(output.stderr).toContain(message);
     expect(output.stderr).not.toContain(key);
+  });
+
+  it('refuses the flags of the server', async () => {
+    const env = { TOOLBOOTH_URL: shop.url, TOOLBOOTH_SECURITY_KEY: KEY };
+    const { exited, output } = launch(['--port', '1', 'task', ...READ, '--', ...node('')], { env });
+    expect([await exited, output.stderr]).toEqual([2, expect.stringContaining('with --url')]);
   });
 
   it('names the server that it cannot reach', async () => {

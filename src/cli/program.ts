@@ -8,6 +8,7 @@ import { addTaskCommand, type TaskFlags } from './task-command.js';
 /** Gives the exit code: 2 for a mistake in the flags or the config, 1 for any other failure. */
 export async function run(argv: string[]): Promise<number> {
   let code = 0;
+  const afterDashes = argv.includes('--') ? argv.length - argv.indexOf('--') - 1 : 0;
   const program = new Command('toolbooth')
     .description('Serve tools over standard MCP, a REST runner and task-scoped grants.')
     .usage('[options] [-- <command…>]')
@@ -19,8 +20,7 @@ export async function run(argv: string[]): Promise<number> {
     .option('--port <port>', 'the port to listen on (default: 7777)')
     .argument('[command...]', 'after --, one stdio MCP server to front without a config')
     .action(async (command: string[], flags: ServeFlags) => {
-      if (command.length > 0 && !argv.includes('--'))
-        program.error(`Unknown command ${command[0]}. See toolbooth --help.`);
+      if (command.length > afterDashes) program.error(`Unknown command ${command[0]}. See toolbooth --help.`);
       await (await import('./serve.js')).serve(flags, command);
     });
   program
@@ -31,6 +31,12 @@ export async function run(argv: string[]): Promise<number> {
       code = await (await import('./check.js')).check({ ...program.opts<ServeFlags>(), ...flags });
     });
   addTaskCommand(program).action(async (command: string[], flags: TaskFlags) => {
+    const [stray] = Object.keys(program.opts());
+    if (stray) program.error(`--${stray} is for serving. Give toolbooth task its server with --url.`);
+    if (argv.includes('--') && command.length > afterDashes)
+      program.error(
+        `${command[0]} is not an option, and stands before --. Separate tools with commas, and quote globs.`,
+      );
     code = await (await import('./task.js')).task(flags, command);
   });
 
