@@ -154,6 +154,17 @@ describe('an agent in code', () => {
   });
 
   describe('under a grant', () => {
+    it('marks the repeat of a failed call as replayed', async () => {
+      const task = await booth.startTask({ tools: ['run_agent'] });
+      const send = async () =>
+        (await task.call('run_agent', { ...ask, agent_id: 'nobody' }, { call_id: 'c' })).body.result;
+      const [first, repeat] = [await send(), await send()];
+      expect([first, repeat].map((result) => result.structuredContent.metadata)).toEqual([
+        undefined,
+        { replayed: true },
+      ]);
+    });
+
     it('is a subtask with only the tools that both hold', async () => {
       behave = async ({ task }) => JSON.stringify(await toolsOf(task));
       const heldUnder = async (names) => {

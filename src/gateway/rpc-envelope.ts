@@ -96,6 +96,7 @@ export class RpcEnvelope extends Door<CallResult | Listed[]> {
       tool_id: toolOf(exchange),
       output,
       created_at: isoTime(Date.now()),
+      metadata: facts.replayed ? { replayed: true } : undefined,
     };
     return {
       status: 200,

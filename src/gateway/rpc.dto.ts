@@ -11,7 +11,7 @@ class EnvelopeDto {
   @Is('"2.0"', (value) => value === '2.0')
   jsonrpc!: string;
 
-  @IsIfGiven('a string or a number', isRpcId)
+  @IsIfGiven('a string, or a number below 2^53', isRpcId)
   id?: string | number;
 
   @Is('a string', (value) => typeof value === 'string')
