@@ -1,7 +1,16 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
-import { Body, Controller, Get, Injectable, Module, Post, ValidationPipe } from '@nestjs/common';
+import {
+  Body,
+  Controller,
+  Get,
+  Injectable,
+  Module,
+  Post,
+  ValidationPipe,
+  VersioningType,
+} from '@nestjs/common';
 import { ModulesContainer } from '@nestjs/core';
 import { Test } from '@nestjs/testing';
 import { map } from 'rxjs';
@@ -67,6 +76,7 @@ describe('a host application', () => {
     const app = module.createNestApplication({ logger: false });
     app
       .setGlobalPrefix('api')
+      .enableVersioning({ type: VersioningType.URI, defaultVersion: '1' })
       .useGlobalInterceptors({
         intercept: (_, next) => next.handle().pipe(map((body) => (body?.content ? { data: body } : body))),
       })
@@ -94,12 +104,12 @@ describe('a host application', () => {
     ['a preflight', (api) => api.options('/notes')],
     ['an unknown path', (api) => api.get('/nowhere')],
   ])('answers %s on its own routes as it did before', async (_, send) => {
-    const [before, after] = await Promise.all([plain, hosting].map((url) => send(supertest(url))));
+    const [before, after] = await Promise.all([plain, hosting].map((url) => send(supertest(`${url}/v1`))));
     const visible = ({ status, text, headers: { date, ...headers } }) => ({ status, text, headers });
     expect(visible(after)).toEqual(visible(before));
   });
 
-  it("keeps its body parser, pipes, interceptors and prefix from changing Toolbooth's routes", async () => {
+  it("keeps its body parser, pipes, interceptors, prefix and versioning from changing Toolbooth's routes", async () => {
     const booth = clientOf(hosting, KEY);
     const args = { big: 'x'.repeat(200_000), where: { constructor: 1 } };
     expect((await booth.run('echo', args)).body.structuredContent).toEqual({ args, bound: true });

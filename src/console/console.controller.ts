@@ -1,18 +1,19 @@
 import { readFile } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
-import { Controller, Get, Res, UseFilters, UseGuards } from '@nestjs/common';
+import { Get, Res, UseFilters, UseGuards } from '@nestjs/common';
 import { ApiExcludeController } from '@nestjs/swagger';
 import type { Response } from 'express';
 import { PublicGuard } from '../auth/guards.js';
 import { PlainErrors } from '../http/door.js';
 import { sendAsset, sendPage } from '../http/pages.js';
+import { Routes } from '../http/routes.js';
 import { Urls } from '../http/urls.js';
 import { Failure } from '../model/failure.js';
 
 const BUILD = fileURLToPath(new URL('../../dist/console-ui/', import.meta.url));
 
 @ApiExcludeController()
-@Controller('console')
+@Routes('console')
 @UseGuards(PublicGuard)
 @UseFilters(PlainErrors)
 export class ConsoleController {

@@ -1,7 +1,6 @@
 import { createRequire } from 'node:module';
 import { dirname } from 'node:path';
 import {
-  Controller,
   Get,
   Inject,
   Injectable,
@@ -20,6 +19,7 @@ import { GRANT_SCHEME, OPERATOR_SCHEME } from '../http/api-docs.js';
 import { PlainErrors } from '../http/door.js';
 import { CurrentExchange, Exchange } from '../http/exchange.js';
 import { sendAsset, sendPage } from '../http/pages.js';
+import { Routes } from '../http/routes.js';
 import { Urls } from '../http/urls.js';
 import { ServerCard } from '../mcp/server-card.js';
 import { Failure } from '../model/failure.js';
@@ -44,7 +44,7 @@ class DocumentGuard extends CardGuard {
 }
 
 @ApiExcludeController()
-@Controller()
+@Routes()
 @UseFilters(PlainErrors)
 export class DocsController {
   /** Set by the standalone server. Swagger reads routes from an application, and a host's is the host's to describe. */

@@ -1,4 +1,4 @@
-import { Controller, HttpCode, Injectable, Post, UseFilters, UseGuards } from '@nestjs/common';
+import { HttpCode, Injectable, Post, UseFilters, UseGuards } from '@nestjs/common';
 import { ApiBody, ApiOperation } from '@nestjs/swagger';
 import { GrantGuard } from '../auth/guards.js';
 import type { CallResult } from '../calls/call.js';
@@ -8,6 +8,7 @@ import { ApiGrantRoutes, rpcExample } from '../http/api-docs.js';
 import { AnsweredBy } from '../http/door.js';
 import { fromRequest } from '../http/dto.js';
 import { CurrentCaller, type Exchange } from '../http/exchange.js';
+import { Routes } from '../http/routes.js';
 import type { Caller } from '../model/caller.js';
 import { Failure } from '../model/failure.js';
 import { RpcEnvelope } from './rpc-envelope.js';
@@ -28,7 +29,7 @@ class GatewayGuard extends GrantGuard {
 }
 
 @ApiGrantRoutes()
-@Controller('workspaces/:workspace_id/agents/:agent_id/mcp/http')
+@Routes('workspaces/:workspace_id/agents/:agent_id/mcp/http')
 @UseGuards(GatewayGuard)
 @UseFilters(RpcEnvelope)
 export class GatewayController {

@@ -1,19 +1,15 @@
-import { applyDecorators, Controller, UseFilters, UseGuards } from '@nestjs/common';
+import { applyDecorators, UseFilters, UseGuards } from '@nestjs/common';
 import { ApiParam } from '@nestjs/swagger';
 import { OperatorGuard } from '../auth/guards.js';
 import { ApiOperatorRoutes, ApiWorkspace } from '../http/api-docs.js';
 import { PlainErrors } from '../http/door.js';
 import { fromRequest } from '../http/dto.js';
+import { Routes } from '../http/routes.js';
 import { Failure } from '../model/failure.js';
 import { AGENTS_WORKSPACE, LABEL, LABEL_IN_WORDS } from '../model/task.js';
 
 export const OperatorController = (path: string, tag: string): ClassDecorator =>
-  applyDecorators(
-    Controller(path),
-    UseGuards(OperatorGuard),
-    UseFilters(PlainErrors),
-    ApiOperatorRoutes(tag),
-  );
+  applyDecorators(Routes(path), UseGuards(OperatorGuard), UseFilters(PlainErrors), ApiOperatorRoutes(tag));
 
 export const PathParam = (name: string): ParameterDecorator =>
   fromRequest((exchange) => exchange.param(name), ApiParam({ name, type: String }));

@@ -1,14 +1,15 @@
-import { Controller, Get, Header, UseFilters, UseGuards } from '@nestjs/common';
+import { Get, Header, UseFilters, UseGuards } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
 import { Needs, OperatorGuard, OperatorProbeGuard } from '../auth/guards.js';
 import { Capacity } from '../calls/capacity.js';
 import { ApiOperatorRoutes } from '../http/api-docs.js';
 import { PlainErrors } from '../http/door.js';
+import { Routes } from '../http/routes.js';
 import { ToolRegistry, type SourceStatus } from '../registry/tool-registry.js';
 import { Metrics } from '../telemetry/metrics.js';
 
 @ApiOperatorRoutes('Server')
-@Controller()
+@Routes()
 @UseFilters(PlainErrors)
 export class StatusController {
   constructor(

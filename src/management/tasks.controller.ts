@@ -1,4 +1,4 @@
-import { Controller, Get, HttpCode, Post, UseFilters, UseGuards } from '@nestjs/common';
+import { Get, HttpCode, Post, UseFilters, UseGuards } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
 import { GrantGuard, Needs } from '../auth/guards.js';
 import { CallRecorder } from '../calls/call-recorder.js';
@@ -6,6 +6,7 @@ import { ApiGrantRoutes } from '../http/api-docs.js';
 import { PlainErrors } from '../http/door.js';
 import { ValidBody, ValidQuery } from '../http/dto.js';
 import { callerOf, CurrentCaller, CurrentExchange, type Exchange } from '../http/exchange.js';
+import { Routes } from '../http/routes.js';
 import { Urls } from '../http/urls.js';
 import type { Caller } from '../model/caller.js';
 import { workspacesFor } from '../model/scopes.js';
@@ -95,7 +96,7 @@ export class TasksController {
 }
 
 @ApiGrantRoutes()
-@Controller('workspaces/:workspace_id/agents/:agent_id/subtasks')
+@Routes('workspaces/:workspace_id/agents/:agent_id/subtasks')
 @UseGuards(GrantGuard)
 @UseFilters(PlainErrors)
 export class SubtasksController {

@@ -1,8 +1,9 @@
-import { Controller, Delete, Get, Post, Res, UseFilters, UseGuards } from '@nestjs/common';
+import { Delete, Get, Post, Res, UseFilters, UseGuards } from '@nestjs/common';
 import { ApiBody, ApiExcludeEndpoint, ApiOkResponse, ApiOperation, ApiProduces } from '@nestjs/swagger';
 import { GrantGuard, ToolGuard } from '../auth/guards.js';
 import { ApiGrantRoutes, ApiOperatorRoutes, rpcExample } from '../http/api-docs.js';
 import { Exchange } from '../http/exchange.js';
+import { Routes } from '../http/routes.js';
 import { McpDoor } from './mcp-door.js';
 import { McpErrors } from './mcp-form.js';
 import type { Response } from 'express';
@@ -18,7 +19,7 @@ const examples = {
 };
 
 /** One controller, served at two paths behind two guards. */
-@Controller()
+@Routes()
 @UseFilters(McpErrors)
 abstract class McpRoutes {
   constructor(private readonly door: McpDoor) {}
@@ -50,11 +51,11 @@ abstract class McpRoutes {
 }
 
 @ApiOperatorRoutes('MCP')
-@Controller('mcp')
+@Routes('mcp')
 @UseGuards(ToolGuard)
 export class McpController extends McpRoutes {}
 
 @ApiGrantRoutes()
-@Controller('workspaces/:workspace_id/agents/:agent_id/mcp')
+@Routes('workspaces/:workspace_id/agents/:agent_id/mcp')
 @UseGuards(GrantGuard)
 export class GrantMcpController extends McpRoutes {}

@@ -1,16 +1,17 @@
-import { Controller, Get, Res, UseFilters, UseGuards } from '@nestjs/common';
+import { Get, Res, UseFilters, UseGuards } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
 import type { Response } from 'express';
 import { CardGuard } from '../auth/guards.js';
 import { ApiOperatorRoutes } from '../http/api-docs.js';
 import { PlainErrors } from '../http/door.js';
 import { CurrentExchange, type Exchange } from '../http/exchange.js';
+import { Routes } from '../http/routes.js';
 import { sha256 } from '../model/ids.js';
 import type { JsonObject } from '../model/json.js';
 import { ServerCard } from './server-card.js';
 
 @ApiOperatorRoutes('MCP')
-@Controller('mcp')
+@Routes('mcp')
 @UseGuards(CardGuard)
 @UseFilters(PlainErrors)
 export class ServerCardController {

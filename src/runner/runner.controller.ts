@@ -1,18 +1,11 @@
-import {
-  Controller,
-  HttpCode,
-  Injectable,
-  Post,
-  UseFilters,
-  UseGuards,
-  type ExecutionContext,
-} from '@nestjs/common';
+import { HttpCode, Injectable, Post, UseFilters, UseGuards, type ExecutionContext } from '@nestjs/common';
 import { ApiExcludeController } from '@nestjs/swagger';
 import { ToolGuard } from '../auth/guards.js';
 import type { CallRequest, CallResult } from '../calls/call.js';
 import { CallService } from '../calls/call.service.js';
 import { AnsweredBy } from '../http/door.js';
 import { CurrentCaller, Exchange } from '../http/exchange.js';
+import { Routes } from '../http/routes.js';
 import type { Caller } from '../model/caller.js';
 import { Failure } from '../model/failure.js';
 import { RunEnvelope } from './run-envelope.js';
@@ -29,7 +22,7 @@ class RunnerGuard extends ToolGuard {
 
 // Swagger shows one operation for each tool in place of this route.
 @ApiExcludeController()
-@Controller('mcp/server/tools')
+@Routes('mcp/server/tools')
 @UseGuards(RunnerGuard)
 @UseFilters(RunEnvelope)
 export class RunnerController {

@@ -1,14 +1,15 @@
-import { Controller, Get, Inject, UseFilters, UseGuards } from '@nestjs/common';
+import { Get, Inject, UseFilters, UseGuards } from '@nestjs/common';
 import { ApiOperation, ApiTags } from '@nestjs/swagger';
 import { ProbeGuard, PublicGuard } from '../auth/guards.js';
 import { CONFIG, serverId, type Config } from '../config/schema.js';
 import { VERSION } from '../config/version.js';
 import { PlainErrors } from '../http/door.js';
+import { Routes } from '../http/routes.js';
 import { Urls } from '../http/urls.js';
 import { Lifecycle } from './lifecycle.js';
 
 @ApiTags('Server')
-@Controller()
+@Routes()
 @UseFilters(PlainErrors)
 export class InfoController {
   constructor(

@@ -1,16 +1,9 @@
-import {
-  Controller,
-  HttpCode,
-  Injectable,
-  Options,
-  UseFilters,
-  UseGuards,
-  type ExecutionContext,
-} from '@nestjs/common';
+import { HttpCode, Injectable, Options, UseFilters, UseGuards, type ExecutionContext } from '@nestjs/common';
 import { ApiExcludeController } from '@nestjs/swagger';
 import { RouteGuard } from '../auth/guards.js';
 import { PlainErrors } from '../http/door.js';
 import { CurrentExchange, Exchange } from '../http/exchange.js';
+import { Routes } from '../http/routes.js';
 import { ROUTES_WITH_BODIES } from './early-body.js';
 
 const CARDS = ['mcp/server-card', 'mcp/server/openapi.json', 'openapi.json'];
@@ -29,7 +22,7 @@ class PreflightGuard extends RouteGuard {
 
 /** CORS preflights for our own paths only, so that a host application's are left alone. */
 @ApiExcludeController()
-@Controller()
+@Routes()
 @UseGuards(PreflightGuard)
 @UseFilters(PlainErrors)
 export class PreflightController {

@@ -1,10 +1,11 @@
-import { Controller, Get, Inject, Module, UseFilters, UseGuards } from '@nestjs/common';
+import { Get, Inject, Module, UseFilters, UseGuards } from '@nestjs/common';
 import { ApiExcludeController } from '@nestjs/swagger';
 import { AuthModule } from '../auth/auth.module.js';
 import { MetadataGuard } from '../auth/guards.js';
 import { CONFIG, type Config } from '../config/schema.js';
 import { PlainErrors } from '../http/door.js';
 import { CurrentExchange, type Exchange } from '../http/exchange.js';
+import { Routes } from '../http/routes.js';
 import { Urls } from '../http/urls.js';
 import { Failure } from '../model/failure.js';
 import { RegistryModule } from '../registry/registry.module.js';
@@ -14,7 +15,7 @@ const ROUTE = '.well-known/oauth-protected-resource';
 
 /** RFC 9728. */
 @ApiExcludeController()
-@Controller(ROUTE)
+@Routes(ROUTE)
 @UseGuards(MetadataGuard)
 @UseFilters(PlainErrors)
 class ResourceMetadataController {
