@@ -2,10 +2,12 @@ import { Inject, Injectable } from '@nestjs/common';
 import { CONFIG, type Config } from '../config/schema.js';
 import { Mask } from '../model/mask.js';
 
+const EARLIER_VALUES = 3;
+
 /** The secrets that this process knows from its config, and the masks that hide them. */
 @Injectable()
 export class Secrets {
-  private readonly shared = new Map<string, string>();
+  private readonly shared = new Map<string, string[]>();
   private readonly bySource = new Map<string, string[]>();
   private readonly masks = new Map<string | undefined, Mask>();
 
@@ -16,10 +18,11 @@ export class Secrets {
     this.share('database', database.startsWith('postgres') ? database : undefined);
   }
 
-  /** A secret that is hidden wherever it appears. */
+  /** A secret that is hidden wherever it appears. So are its last few values, which may well still be valid. */
   share(name: string, value: string | undefined): void {
-    if (value === undefined || this.shared.get(name) === value) return;
-    this.shared.set(name, value);
+    const earlier = this.shared.get(name) ?? [];
+    if (value === undefined || earlier[0] === value) return;
+    this.shared.set(name, [value, ...earlier.slice(0, EARLIER_VALUES)]);
     this.masks.clear();
   }
 
@@ -35,7 +38,7 @@ export class Secrets {
     if (!mask) {
       const owned =
         source === undefined ? [...this.bySource.values()].flat() : (this.bySource.get(source) ?? []);
-      this.masks.set(source, (mask = new Mask([...this.shared.values(), ...owned])));
+      this.masks.set(source, (mask = new Mask([...this.shared.values(), owned].flat())));
     }
     return mask;
   }

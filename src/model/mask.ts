@@ -4,6 +4,10 @@ const SHORTEST = 8;
 const MASK = '[masked]';
 
 const escaped = (text: string): string => JSON.stringify(text).slice(1, -1);
+/** PHP writes a slash as `\/`, and .NET, Go and Gson write some other plain characters as `\u00XX`. */
+const NEEDLESS_ESCAPE = /\\(\/|u00[2-7])/;
+const plainlyEscaped = (text: string): string =>
+  text.replace(/\\(?:[\\/]|u00[2-7][\da-fA-F])/g, (one) => escaped(JSON.parse(`"${one}"`) as string));
 
 /** Hides exact occurrences of secrets, also where JSON text has escaped them. */
 export class Mask {
@@ -22,12 +26,21 @@ export class Mask {
   }
 
   text(text: string): string {
-    return this.forms.reduce((masked, form) => masked.replaceAll(form, MASK), text);
+    const masked = this.hide(text);
+    if (this.forms.length === 0 || !NEEDLESS_ESCAPE.test(masked)) return masked;
+    const plain = plainlyEscaped(masked);
+    const hidden = this.hide(plain);
+    return hidden === plain ? masked : hidden;
   }
 
-  /** Gives the value itself when it holds no secret. Pass its JSON text if that is at hand. */
+  /** Gives the value itself when it plainly holds no secret. Pass its JSON text if that is at hand. */
   json<T>(value: T, json = JSON.stringify(value)): T {
-    return this.formsInJson.some((form) => json.includes(form)) ? (this.walk(JSON.parse(json)) as T) : value;
+    const suspect = this.formsInJson.some((form) => json.includes(form)) || NEEDLESS_ESCAPE.test(json);
+    return suspect ? (this.walk(JSON.parse(json)) as T) : value;
+  }
+
+  private hide(text: string): string {
+    return this.forms.reduce((masked, form) => masked.replaceAll(form, MASK), text);
   }
 
   private walk(value: unknown): unknown {

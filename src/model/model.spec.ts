@@ -56,3 +56,11 @@ it('masks a secret of eight characters or more, also inside JSON text and as a n
     short: 'short',
   });
 });
+
+it('masks a secret however JSON text escapes it, and leaves other text as it is', () => {
+  const mask = new Mask(['abc/def+gh=']);
+  for (const written of ['abc\\/def+gh=', 'abc/def\\u002Bgh\\u003d'])
+    expect(mask.json({ text: `["${written}","\\u0022"]` })).toEqual({ text: '["[masked]","\\""]' });
+  const other = { text: '["a\\/b\\u002B","abc\\\\/def+gh="]' };
+  expect(mask.json(other)).toEqual(other);
+});

@@ -1,6 +1,9 @@
 const PLAIN_VARIABLE =
   /^(NODE_ENV|NODE_OPTIONS|LANG|LC_\w+|TZ|HOME|USER|SHELL|TERM|\w*LOG_LEVEL|\w*(PATH|DIR))$/i;
 const PLAIN_HEADER = /^(accept(-\w+)?|content-type|user-agent)$/i;
+/** Masking one of these would break the result that holds it. */
+const MCP_WORDS =
+  'structuredContent metadata artifacts resource_link mimeType annotations audience assistant priority lastModified description';
 
 /** Nothing says which of a source's values are secret, so all count, except under a few well-known names. */
 export function secretsOf(source: {
@@ -9,8 +12,7 @@ export function secretsOf(source: {
 }): string[] {
   const variables = Object.entries(source.env ?? {}).filter(([name]) => !PLAIN_VARIABLE.test(name));
   const headers = Object.entries(source.headers).filter(([name]) => !PLAIN_HEADER.test(name));
-  return [...variables, ...headers].flatMap(([, value]) => [
-    value,
-    value.replace(/^(bearer|basic|token) +/i, ''),
-  ]);
+  return [...variables, ...headers]
+    .flatMap(([, value]) => [value, value.replace(/^(bearer|basic|token) +/i, '')])
+    .filter((value) => !MCP_WORDS.includes(value));
 }

@@ -1,4 +1,5 @@
 import type { Readable } from 'node:stream';
+import { Mask } from '../../model/mask.js';
 import type { SourceHost } from '../../model/source.js';
 import { readLines } from './lines.js';
 
@@ -15,11 +16,20 @@ export class ServerLog {
   private second = 0;
   private lines = 0;
 
-  constructor(private readonly host: SourceHost) {}
+  /** Output is logged line by line, so a secret of several lines, such as a private key, is hidden line by line. */
+  private readonly mask: Mask;
+
+  constructor(
+    private readonly host: SourceHost,
+    secrets: string[],
+  ) {
+    const lines = secrets.filter((secret) => secret.includes('\n')).flatMap((secret) => secret.split('\n'));
+    this.mask = new Mask(lines.map((line) => line.trim()));
+  }
 
   follow(stderr: Readable): void {
     const onLine = (line: string): void => {
-      if (!STACK_TRACE.test(line)) this.lastWords = line.trimEnd();
+      if (!STACK_TRACE.test(line)) this.lastWords = this.mask.text(line.trimEnd());
       this.write('info', line);
     };
     readLines(stderr, LONGEST_LINE, onLine, () => this.write('info', TOO_LONG));
@@ -30,7 +40,7 @@ export class ServerLog {
     const second = Math.floor(Date.now() / 1000);
     if (second !== this.second) [this.second, this.lines] = [second, 0];
     if (++this.lines <= LINES_PER_SECOND)
-      this.host.log(level, line.length > LONGEST_LINE ? TOO_LONG : line.trimEnd());
+      this.host.log(level, line.length > LONGEST_LINE ? TOO_LONG : this.mask.text(line.trimEnd()));
     else if (this.lines === LINES_PER_SECOND + 1) this.host.log(level, '(more lines are left out)');
   }
 }

@@ -65,6 +65,13 @@ it('logs stderr line by line, but no flood and no part of a long line', async ()
   expect(upstream.lines.join()).not.toContain('yy');
 });
 
+it('hides a secret of several lines that a server prints', async () => {
+  const env = { KEY: 'the-first-line\r\nthe-second-line\n' };
+  const upstream = startSource({ command: 'sh', args: ['-c', 'printf "Key: %s" "$KEY" >&2; exit 1'], env });
+  expect((await upstream.becomes('down')).error).toBe('The process exited with code 1: [masked]');
+  expect(upstream.lines.slice(0, 2)).toEqual(['Key: [masked]', '[masked]']);
+});
+
 it('ends every descendant at a stop, even one that ignores SIGTERM', async () => {
   const pidFile = scratchFile();
   const { source } = await readySource(wrapped({ pidFile, stubborn: true }));

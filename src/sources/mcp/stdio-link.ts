@@ -1,6 +1,7 @@
 import type { JSONRPCMessage } from '@modelcontextprotocol/client';
 import type { McpServerConfig } from '../../config/source-schema.js';
 import type { SourceHost } from '../../model/source.js';
+import { secretsOf } from '../upstream-secrets.js';
 import { NotSent } from './faults.js';
 import { readLines } from './lines.js';
 import { messageLimit, parseMessage, type Link } from './link.js';
@@ -27,7 +28,7 @@ export class StdioLink implements Link {
     private readonly config: McpServerConfig,
     private readonly host: SourceHost,
   ) {
-    this.log = new ServerLog(host);
+    this.log = new ServerLog(host, secretsOf(config));
   }
 
   start(): Promise<void> {
