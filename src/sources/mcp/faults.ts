@@ -16,7 +16,7 @@ export class ErrorReply extends Error {
   }
 }
 
-const BEFORE_SENDING = /^(ECONNREFUSED|UND_ERR_CONNECT_TIMEOUT)$|CERT/;
+const whileConnecting = new WeakSet<object>();
 
 function rootOf(error: unknown): unknown {
   if (error instanceof AggregateError) return rootOf(error.errors[0]);
@@ -35,9 +35,13 @@ export function isDenial(error: unknown): boolean {
   return [401, 403].includes(statusOf(error) ?? 0);
 }
 
+export function markUnreachable(error: Error): void {
+  whileConnecting.add(Object(rootOf(error)) as object);
+}
+
+/** Whether the error came before there was a connection, TLS included, and so before anything was sent. */
 export function isUnreachable(error: unknown): boolean {
-  const { code, syscall } = Object(rootOf(error)) as NodeJS.ErrnoException;
-  return syscall === 'connect' || syscall === 'getaddrinfo' || BEFORE_SENDING.test(String(code));
+  return whileConnecting.has(Object(rootOf(error)) as object);
 }
 
 /** MCP says 404, but servers built on the SDKs' examples say 400. */

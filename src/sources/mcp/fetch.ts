@@ -1,9 +1,19 @@
 import type { FetchLike } from '@modelcontextprotocol/client';
-import { Agent, fetch, type RequestInit } from 'undici';
-import { Oversized } from './faults.js';
+import { Agent, buildConnector, fetch, type RequestInit } from 'undici';
+import { markUnreachable, Oversized } from './faults.js';
 
-/** By default a request is given up after five silent minutes. Only a call's own deadline may do that. */
-export const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
+const connect = buildConnector({});
+
+export const dispatcher = new Agent({
+  // By default a request is given up after five silent minutes. Only a call's own deadline may do that.
+  headersTimeout: 0,
+  bodyTimeout: 0,
+  connect: (options, done) =>
+    connect(options, (...result) => {
+      if (result[0]) markUnreachable(result[0]);
+      done(...result);
+    }),
+});
 
 export function isEventStream(contentType: unknown): boolean {
   return /^text\/event-stream/i.test(String(contentType));
