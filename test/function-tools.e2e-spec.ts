@@ -46,6 +46,17 @@ describe('function tools', () => {
         properties: { pair: { items: [{ type: 'string' }], additionalItems: false } },
       }),
       { name: 'spreads', run: (_, context) => ({ ...context }).signal.aborted },
+      echo(
+        'renaming',
+        z
+          .object({
+            color: z
+              .string()
+              .regex(/^[a-f]+$/i)
+              .describe('Hex'),
+          })
+          .transform(({ color }) => ({ hex: color })),
+      ),
       echo('throwing_check', z.object({ url: z.string().refine((url) => new URL(url).host === 'a') })),
       {
         ...echo(
@@ -78,6 +89,11 @@ describe('function tools', () => {
       userId: 'u7',
       task: { id: task.id, workspaceId: 'acme', agentId: 'support-agent' },
     });
+  });
+
+  it("keep the flags of zod's patterns, and get no key from a transform", async () => {
+    expect((await booth.run('renaming', { color: 'Fa' })).body.structuredContent).toEqual({ color: 'Fa' });
+    await booth.run('renaming', { color: 'x' }).expect(400);
   });
 
   it("get zod's defaults and checks, but no coercion and no dropped keys", async () => {

@@ -19,10 +19,14 @@ export function toolResult(parts: ToolResultParts): ToolResultParts {
   return Object.assign({ [TOOL_RESULT]: true }, parts);
 }
 
+/** Defaults are filled in, but transforms are not applied. */
+type ArgumentsOf<Input extends z.ZodType> =
+  z.output<Input> extends z.input<Input> ? z.output<Input> : z.input<Input>;
+
 /** Only adds types: with a zod schema, `run` knows its arguments. */
 export function defineTool<Input extends z.ZodType>(
-  tool: ToolDefinition<z.output<Input>, Input> & { inputSchema: Input },
-): ToolDefinition<z.output<Input>, Input>;
+  tool: ToolDefinition<ArgumentsOf<Input>, Input> & { inputSchema: Input },
+): ToolDefinition<ArgumentsOf<Input>, Input>;
 export function defineTool<Args = JsonObject>(
   tool: ToolDefinition<Args, JsonObject>,
 ): ToolDefinition<Args, JsonObject>;

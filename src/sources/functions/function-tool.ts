@@ -3,13 +3,14 @@ import { z } from 'zod';
 import { phrase } from '../../config/problems.js';
 import { seconds, text, texts } from '../../config/settings.js';
 import type { ToolDefinition, ToolResultParts } from '../../model/definition.js';
-import { invalidArguments, messageOf } from '../../model/failure.js';
-import { isObject, mapValues, own, pointer, type JsonObject } from '../../model/json.js';
+import { messageOf } from '../../model/failure.js';
+import { isObject, type JsonObject } from '../../model/json.js';
 import type { SourceTool } from '../../model/source.js';
 import { outputOf, SIDE_EFFECTS, textBlock, type ToolOutput } from '../../model/tool.js';
 import { toolSchema } from '../../registry/dialect.js';
 import { compileValidator } from '../../registry/validator.js';
 import { TOOL_ERROR, TOOL_RESULT } from './authoring.js';
+import { fromZod, isZod, refinerOf } from './zod-schema.js';
 
 const anyObject = z.custom<JsonObject>(isObject, 'must be an object').optional();
 const definitionSchema = z.strictObject({
@@ -27,7 +28,6 @@ const definitionSchema = z.strictObject({
   run: z.custom((value) => typeof value === 'function', 'must be a function'),
 });
 
-const isZod = (schema: unknown): schema is z.ZodType => isObject(schema) && '_zod' in schema;
 const branded = (value: unknown, brand: symbol): boolean => isObject(value) && brand in value;
 
 function jsonSchema(schema: JsonObject, io: 'input' | 'output'): JsonObject {
@@ -35,31 +35,13 @@ function jsonSchema(schema: JsonObject, io: 'input' | 'output'): JsonObject {
     // Read as JSON Schema, either of these would check nothing.
     if (!isZod(schema) && ('_def' in schema || Object.values(schema).some(isZod)))
       throw new Error('must be JSON Schema or a zod 4 object');
-    const json = toolSchema(isZod(schema) ? z.toJSONSchema(schema, { io, unrepresentable: 'any' }) : schema);
+    const json = toolSchema(isZod(schema) ? fromZod(schema, io) : schema);
     // Compiling is slow, and so waits for the first call. Only a pattern can still fail it.
     if (JSON.stringify(json).includes('"pattern')) compileValidator(json, true);
     return json;
   } catch (error) {
     throw new Error(`${io}Schema ${messageOf(error)}`, { cause: error });
   }
-}
-
-/** Takes zod's defaults, but not its other changes: every key and value arrives as it was sent and checked. */
-function withDefaults(sent: unknown, parsed: unknown): unknown {
-  if (Array.isArray(sent) && Array.isArray(parsed))
-    return sent.map((item, at) => withDefaults(item, parsed[at]));
-  if (!isObject(sent) || !isObject(parsed)) return sent;
-  return { ...parsed, ...mapValues(sent, (value, key) => withDefaults(value, own(parsed, key))) };
-}
-
-async function refineWith(schema: z.ZodType, args: JsonObject): Promise<JsonObject> {
-  // A check such as `new URL(text).host === …` refuses by throwing. What it throws is not for the caller.
-  const parsed = await schema.safeParseAsync(args).catch(() => {
-    throw invalidArguments([{ path: '', message: "they do not pass the tool's own check" }]);
-  });
-  if (parsed.success) return withDefaults(args, parsed.data) as JsonObject;
-  const details = parsed.error.issues.map(({ path, message }) => ({ path: pointer(path), message }));
-  throw invalidArguments(details);
 }
 
 function outputOfParts(parts: ToolResultParts): ToolOutput {
@@ -84,11 +66,12 @@ export function functionTool(definition: unknown): SourceTool {
     );
   }
   const { inputSchema = { type: 'object', properties: {} }, outputSchema, ...options } = checked.data;
+  const published = jsonSchema(inputSchema, 'input');
   return {
     ...options,
-    inputSchema: jsonSchema(inputSchema, 'input'),
+    inputSchema: published,
     outputSchema: outputSchema && jsonSchema(outputSchema, 'output'),
-    refine: isZod(inputSchema) ? (args) => refineWith(inputSchema, args) : undefined,
+    refine: isZod(inputSchema) ? refinerOf(inputSchema, published) : undefined,
     async run(args, context) {
       try {
         const value = await (definition as ToolDefinition).run(args, context);

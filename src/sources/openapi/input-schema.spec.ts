@@ -25,6 +25,7 @@ test.each([
   [{ items: [{ type: 'string' }] }, ['a', 1], [1]],
   [{ properties: { a: { type: 'string', required: true, description: null, enum: [] } } }, {}, { a: 1 }],
   [{ required: ['id', 'a'], properties: { id: ref('Id') } }, { a: 1 }, { id: 1 }],
+  [{ required: ['id', 'a'], properties: { id: { allOf: [ref('Id')] } } }, { a: 1 }, { id: 1 }],
   [{ allOf: [{ properties: { id: ref('Id') } }, { required: ['id', 'a'] }] }, { a: 1 }, {}],
   [{ properties: { nullable: ref('Word'), example: ref('Word') } }, { example: 'a' }, { nullable: 1 }],
 ])('reads the 3.0 schema %j', async (schema, good, bad) => {

@@ -108,7 +108,7 @@ export class SharedSchemas {
     return partsOf(this.document, schema, ['allOf'])
       .flatMap(({ properties }) => Object.entries(objectAt(properties)))
       .filter(([, property]) =>
-        partsOf(this.document, property, []).some((part) => own(part, 'readOnly') === true),
+        partsOf(this.document, property, ['allOf']).some((part) => own(part, 'readOnly') === true),
       )
       .map(([name]) => name);
   }
