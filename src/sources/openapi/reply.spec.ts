@@ -40,6 +40,16 @@ describe('replies', () => {
     });
   });
 
+  test('says where an empty reply has put what it created', async () => {
+    const { call } = await answering((_, response) =>
+      response.writeHead(201, { location: '/pets/7?key=k' }).end(),
+    );
+    expect((await call()).structuredContent).toEqual({
+      status: 201,
+      location: expect.stringMatching(/:\d+\/pets\/7$/),
+    });
+  });
+
   test.each([
     [404, JSON_TYPE, '{"why":"gone"}', { why: 'gone' }],
     [503, 'text/html', '<p>Later', '<p>Later'],
@@ -66,8 +76,9 @@ describe('redirects', () => {
     });
 
   test('follows a read within the origin', async () => {
-    const { call } = await redirecting(302, '/y', 'get');
-    expect((await call()).structuredContent).toEqual({ status: 204 });
+    const { call, upstream } = await redirecting(302, '/y', 'get');
+    expect((await call()).structuredContent.status).toBe(204);
+    expect(upstream.requests.map(({ url }) => url)).toEqual(['/x', '/y']);
   });
 
   test('gives up on a loop', async () => {

@@ -6,14 +6,16 @@ import { BYTES, essence, isJson, isText } from './media-type.js';
 const DEEPEST = 256;
 const utf8 = new TextDecoder();
 
+/** Without its query, which may hold the credential in a form that masking does not know. */
+const shown = ({ origin, pathname }: URL): string => origin + pathname;
+
 /** `declared` is the type that the document promises, for a reply that does not name its own. */
 export function outputOfReply(reply: HttpReply, callId: string, declared = BYTES): ToolOutput {
   const { status, headers, body } = reply;
   const type = essence(headers['content-type'] ?? (declared.includes('*') ? BYTES : declared));
   const target = redirectOf(reply);
   if (target) {
-    // Without its query, which may hold the credential in a form that masking does not know.
-    const location = target.origin + target.pathname;
+    const location = shown(target);
     const content = [textBlock(`HTTP ${status}: the redirect to ${location} was not followed.`)];
     // 303 is how a server says that a write succeeded.
     return { content, structuredContent: { status, location }, ...(status !== 303 && { isError: true }) };
@@ -23,7 +25,12 @@ export function outputOfReply(reply: HttpReply, callId: string, declared = BYTES
     const structuredContent = { status, body: (isJson(type) ? exactValue(text) : undefined) ?? text };
     return { isError: true, content: [textBlock(`HTTP ${status}${text && `: ${text}`}`)], structuredContent };
   }
-  if (body.length === 0) return { content: [textBlock(`HTTP ${status}`)], structuredContent: { status } };
+  if (body.length === 0) {
+    const created = headers.location && URL.parse(headers.location, reply.url.href);
+    const location = created ? shown(created) : undefined;
+    const content = [textBlock(`HTTP ${status}${location ? `: ${location}` : ''}`)];
+    return { content, structuredContent: { status, ...(location && { location }) } };
+  }
   if ((headers['content-encoding'] ?? 'identity') !== 'identity')
     return { content: [blockOf(body, BYTES, callId)] };
   if (!isText(type)) return { content: [blockOf(body, type, callId)] };
