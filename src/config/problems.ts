@@ -39,8 +39,8 @@ function suggestion(key: string, parent: Path): string {
   const nearest = known.length > 0 ? closest(plain(key), known.map(plain)) : '';
   const near = known.find((name) => plain(name) === nearest);
   if (near && distance(plain(key), nearest) <= 2) return `Did you mean ${near}?`;
-  if (elsewhere) return `Did you mean ${nameOf(elsewhere)}?`;
-  return `The settings here are ${known.join(', ')}.`;
+  if (elsewhere && elsewhere.length > 1) return `Did you mean ${nameOf(elsewhere)}?`;
+  return `${elsewhere ? `${nameOf(elsewhere)} goes at the top level. ` : ''}The settings here are ${known.join(', ')}.`;
 }
 
 const KINDS: Record<string, string> = {

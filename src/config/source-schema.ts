@@ -51,8 +51,13 @@ export const mcpServerSchema = z
     if (server.type && (server.type === 'stdio') !== stdio) {
       problem(`does not go with a ${stdio ? 'command' : 'url'}`, 'type');
     }
-    if (stdio && server.credential)
-      problem('needs a url. Give a stdio server its secrets in env', 'credential');
+    const { credential, credentialHeader, headers } = server;
+    for (const [key, given] of Object.entries({
+      credential,
+      credentialHeader,
+      headers: Object.keys(headers)[0],
+    }))
+      if (stdio && given) problem('needs a url. Give a stdio server its secrets in env', key);
   });
 
 export const openApiSchema = z.strictObject({
