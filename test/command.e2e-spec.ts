@@ -1,7 +1,10 @@
+import { spawn } from 'node:child_process';
 import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { scratchFolder, until } from './support/booth.js';
+import { living } from './fixtures/upstreams/processes.js';
+import { atEnd, scratchFolder, until } from './support/booth.js';
 import {
+  BIN,
   callsInFlight,
   FIXTURE_SERVER,
   FIXTURE_TOOLS,
@@ -110,6 +113,49 @@ it('fails check for an approval rule that guards nothing', async () => {
   expect(output.stdout.match(/approvals.*/g)).toEqual([
     'approvals.require has "one_tel", which matches no tool.',
   ]);
+});
+
+it('fails check for a misspelt exclude and a credential with no value', async () => {
+  const one = { ...FIXTURE_SERVER, exclude: ['tel', 'delete_*'] };
+  const config = { mcpServers: { one }, tools: [FIXTURE_TOOLS], credentials: { wiki: { env: 'UNSET' } } };
+  const { exited, output } = withConfig(config, ['check']);
+  expect(await exited).toBe(1);
+  expect(output.stdout.match(/^The .*/gm)).toEqual([
+    'The settings of source one name "tel", which is none of its tools.',
+    'The credential "wiki" has no value.',
+    'The credential "crm" has no value.',
+  ]);
+});
+
+it('says that it does not read toolbooth.yml', async () => {
+  const cwd = scratchFolder();
+  writeFileSync(join(cwd, 'toolbooth.yml'), 'name: Mine');
+  const { exited, output } = launch(['check'], { cwd });
+  await exited;
+  expect(output.stderr).toContain('toolbooth.yml is not read');
+});
+
+it("outlives a tool's abort listener that throws", async () => {
+  const booth = await spawnBooth({ tools: [FIXTURE_TOOLS] });
+  await booth.run('messy').expect(504);
+  await until(() => booth.output.stderr.includes('The clean-up failed'));
+  await booth.run('wait', { ms: 0 }).expect(200);
+});
+
+it('stops, with its children, when its terminal closes', async () => {
+  const cwd = scratchFolder();
+  saveConfig(cwd, { mcpServers: { one: FIXTURE_SERVER }, tools: [FIXTURE_TOOLS] });
+  const env = { PATH: process.env.PATH, NODE: process.execPath, BIN };
+  const terminal = spawn('script', ['-qc', 'exec "$NODE" "$BIN" --port 0', '/dev/null'], { cwd, env });
+  const output = { stdout: '' };
+  terminal.stdout.on('data', (text) => (output.stdout += text));
+  atEnd(() => terminal.kill());
+  const booth = await serving({ child: terminal, output });
+  const replies = [await booth.run('wait', { ms: 0 }), await booth.run('one_tell')];
+  const pids = replies.map(({ body }) => body.structuredContent.pid);
+  expect(living(pids)).toHaveLength(2);
+  terminal.kill('SIGKILL');
+  await until(() => living(pids).length === 0);
 });
 
 it('stops when asked to, though a tool module never finishes loading', async () => {

@@ -1,9 +1,26 @@
+import type { INestApplication } from '@nestjs/common';
+import type { Config } from '../config/schema.js';
+import { ConfigCredentials } from '../credentials/config-credentials.js';
 import { ToolRegistry } from '../registry/tool-registry.js';
 import { createApplication } from '../standalone.js';
 import { configFileOf, loadSettings, type ServeFlags } from './settings.js';
 import { table } from './table.js';
 
-/** Gives 1 if a source is down, a tool was skipped or an approval rule is idle. The configured database is not touched. */
+/** With a vault, one that the config does not name may be there. */
+function missingCredentials(app: INestApplication, { credentials, agents, vaultKey }: Config): string[] {
+  const used = [
+    ...app
+      .get(ToolRegistry)
+      .list()
+      .map(({ offered }) => offered.credential),
+    ...Object.values(agents).map(({ model }) => model?.credential),
+  ];
+  return [...new Set([...Object.keys(credentials), ...(vaultKey ? [] : used)])]
+    .filter((name) => name && !app.get(ConfigCredentials).valueOf(name))
+    .map((name) => `The credential "${name}" has no value.`);
+}
+
+/** Gives 1 if a source is down, a tool was skipped, a rule is idle or a credential is missing. The configured database is not touched. */
 export async function check(flags: ServeFlags): Promise<number> {
   const { config, warnings } = loadSettings(flags, configFileOf(flags));
   for (const warning of warnings) console.error(warning);
@@ -12,7 +29,10 @@ export async function check(flags: ServeFlags): Promise<number> {
   const app = await createApplication({ ...config, server, database: 'sqlite::memory:', logLevel: 'silent' });
   await Promise.race([app.get(ToolRegistry).tried(), interrupted]);
   const sources = app.get(ToolRegistry).statuses();
-  const idle = app.get(ToolRegistry).idleApprovals(config.approvals.require);
+  const problems = [
+    ...app.get(ToolRegistry).idleRules(config.approvals.require),
+    ...missingCredentials(app, config),
+  ];
   await app.close();
 
   const rows = sources.flatMap(({ name, kind, state, tool_count, last_error, skipped }) => [
@@ -24,9 +44,9 @@ export async function check(flags: ServeFlags): Promise<number> {
       ? table([['SOURCE', 'KIND', 'STATE', 'TOOLS', 'PROBLEM'], ...rows])
       : 'No sources are configured.',
   );
-  for (const problem of idle) console.log(problem);
+  for (const problem of problems) console.log(problem);
   return Number(
-    idle.length > 0 ||
+    problems.length > 0 ||
       sources.some(({ state, skipped }) => !['ready', 'disabled'].includes(state) || skipped.length > 0),
   );
 }

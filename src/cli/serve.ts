@@ -1,5 +1,6 @@
 import { statSync, unwatchFile, watchFile } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isatty } from 'node:tty';
 import type { INestApplication } from '@nestjs/common';
 import type { LoadedConfig } from '../config/load.js';
 import type { Config } from '../config/schema.js';
@@ -40,15 +41,20 @@ export async function serve(flags: ServeFlags, command: string[]): Promise<void>
   const load = (): LoadedConfig => loadSettings(flags, file, command);
   const { config, warnings } = load();
   // Repeats are ignored: a terminal and npm each pass on the same Ctrl-C.
-  const stopAsked = new Promise((resolve) => process.on('SIGTERM', resolve).on('SIGINT', resolve));
+  const stopAsked = new Promise<void>((stop) => {
+    const onTerminal = isatty(2);
+    // Any other SIGHUP asks for a reload.
+    const stopIfTerminalClosed = (): void => void (onTerminal && !isatty(2) && stop());
+    process.on('SIGTERM', stop).on('SIGINT', stop).on('SIGHUP', stopIfTerminalClosed);
+  });
 
   // A tool module may never finish loading.
   const app = await Promise.race([createApplication(config), stopAsked.then(() => sleep(STUCK_START_MS))]);
   if (!app) return;
   const log = app.get(Log);
   for (const warning of warnings) log.warn(warning);
-  // One tool's forgotten promise must not take the other tools down.
-  process.on('unhandledRejection', (error) => log.error('Unhandled rejection', { error: traceOf(error) }));
+  // One tool's forgotten promise, or its abort listener that throws, must not take the other tools down.
+  process.on('uncaughtException', (error) => log.error('Uncaught error', { error: traceOf(error) }));
   const loadAgain = (): LoadedConfig => {
     // As it is for a moment during `generate > toolbooth.yaml`.
     if (file && statSync(file).size === 0) throw new Error(`${file} is empty.`);
@@ -64,7 +70,7 @@ export async function serve(flags: ServeFlags, command: string[]): Promise<void>
   await stopAsked;
   log.info('Shutting down');
   if (file) unwatchFile(file);
-  process.off('SIGHUP', reloadInTurn).on('SIGHUP', () => {});
+  process.off('SIGHUP', reloadInTurn);
   await reloading;
   await app.close();
 }

@@ -22,7 +22,14 @@ export function loadSettings(
     flags[key] === undefined ? [] : [{ from: `--${key}`, path: ['server', key], value: flags[key] }],
   );
   const overrides = [...fromEnvironment(process.env), ...fromFlags];
-  if (!command) return file ? loadFile(file, overrides) : loadOptions({}, overrides);
+  if (file) return loadFile(file, overrides);
+  if (!command) {
+    const unread = ['toolbooth.yml', 'toolbooth.json'].filter((name) => existsSync(name));
+    const warnings = unread.map(
+      (name) => `${name} is not read. Rename it to toolbooth.yaml, or give it with --config.`,
+    );
+    return { ...loadOptions({}, overrides), warnings };
+  }
   if (flags.config) throw new ConfigError('Give either --config or a command after --, not both.');
   const options = { database: 'sqlite::memory:', mcpServers: { server: { command, args, prefix: '' } } };
   return loadOptions(

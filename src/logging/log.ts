@@ -14,7 +14,9 @@ function openStandardError(): DestinationStream {
     const pretty = createRequire(import.meta.url)('pino-pretty') as (
       options: PrettyOptions,
     ) => DestinationStream;
-    return pretty({ destination: 2, sync: true, singleLine: true });
+    // A terminal that has closed refuses every line, and there is nowhere left to say so.
+    const destination = process.stderr.on('error', () => {});
+    return pretty({ destination, sync: true, singleLine: true });
   }
   // Buffered and bounded: a log reader that falls behind costs lines, never calls.
   return pino.destination({ dest: 2, sync: false, minLength: 8192, periodicFlush: 100, maxLength: 2 ** 24 });

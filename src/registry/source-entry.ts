@@ -1,4 +1,5 @@
 import type { SourceRules } from '../config/source-schema.js';
+import { isGlob } from '../model/glob.js';
 import { sha256 } from '../model/ids.js';
 import type { SkippedTool, SourceTool, ToolSource } from '../model/source.js';
 import type { ToolKind } from '../model/tool.js';
@@ -18,6 +19,8 @@ export class SourceEntry implements Home {
   skipped: SkippedTool[] = [];
   /** Tools whose name an earlier one has. */
   shadowed: SkippedTool[] = [];
+  /** Names in the rules that no tool has. A glob that matches nothing may be a precaution, but a name is a slip. */
+  idleNames: string[] = [];
   readonly prefix: string;
   readonly lane: Lane;
 
@@ -42,9 +45,12 @@ export class SourceEntry implements Home {
       if (whole.length <= LONGEST_NAME && !contested) return whole;
       return `${whole.slice(0, LONGEST_NAME - 9)}_${sha256(`${this.name}/${name}`).slice(0, 8)}`;
     };
-    const { include, exclude = [] } = this.rules;
-    this.tools = offered
-      .map((tool) => new Tool(published(tool.name), tool, this))
+    const { include, exclude = [], sideEffects = {} } = this.rules;
+    const all = offered.map((tool) => new Tool(published(tool.name), tool, this));
+    this.idleNames = [...(include ?? []), ...exclude, ...Object.keys(sideEffects)].filter(
+      (name) => !isGlob(name) && !all.some((tool) => tool.matches(name)),
+    );
+    this.tools = all
       .filter((tool) => !include || include.some((glob) => tool.matches(glob)))
       .filter((tool) => !exclude.some((glob) => tool.matches(glob)));
   }

@@ -76,11 +76,17 @@ export class ToolRegistry {
     )?.name;
   }
 
-  /** Says which entries of `approvals.require` guard nothing, unless a source that has not loaded may explain it. */
-  idleApprovals(globs: readonly string[]): string[] {
-    return globs
+  /** Says which rules apply to no tool, unless a source that has not loaded may explain it. */
+  idleRules(needApproval: readonly string[]): string[] {
+    const approvals = needApproval
       .filter((glob) => !this.unloadedFor(glob) && !this.all.some((tool) => tool.matches(glob)))
       .map((glob) => `approvals.require has ${JSON.stringify(glob)}, which matches no tool.`);
+    const names = this.serving.flatMap(({ name, idleNames }) =>
+      idleNames.map(
+        (idle) => `The settings of source ${name} name ${JSON.stringify(idle)}, which is none of its tools.`,
+      ),
+    );
+    return [...approvals, ...names];
   }
 
   statuses(): SourceStatus[] {

@@ -50,8 +50,7 @@ export class SourceLoader {
     this.credentials.use(credentials);
     this.registry.setSources([...this.functions, ...upstreams.values()]);
     void this.registry.tried().then(() => {
-      for (const warning of this.registry.idleApprovals(this.config.approvals.require))
-        this.log.warn(warning);
+      for (const warning of this.registry.idleRules(this.config.approvals.require)) this.log.warn(warning);
     });
   }
 
