@@ -85,7 +85,10 @@ export class HttpClient {
   }
 }
 
-export function redirectOf({ url, status, headers: { location } }: HttpReply): URL | undefined {
-  const redirects = REDIRECTS.includes(status) && location && URL.canParse(location, url.href);
-  return redirects ? new URL(location, url) : undefined;
+export function locationOf({ url, headers: { location } }: HttpReply): URL | undefined {
+  return location && URL.canParse(location, url.href) ? new URL(location, url) : undefined;
+}
+
+export function redirectOf(reply: HttpReply): URL | undefined {
+  return REDIRECTS.includes(reply.status) ? locationOf(reply) : undefined;
 }

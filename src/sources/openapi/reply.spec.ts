@@ -77,7 +77,10 @@ describe('redirects', () => {
 
   test('follows a read within the origin', async () => {
     const { call, upstream } = await redirecting(302, '/y', 'get');
-    expect((await call()).structuredContent.status).toBe(204);
+    expect((await call()).structuredContent).toEqual({
+      status: 204,
+      location: expect.stringMatching(/:\d+\/y$/),
+    });
     expect(upstream.requests.map(({ url }) => url)).toEqual(['/x', '/y']);
   });
 

@@ -1,6 +1,6 @@
 import { findPath, isInexact, isObject, parseExact } from '../../model/json.js';
 import { textBlock, type ContentBlock, type ToolOutput } from '../../model/tool.js';
-import { redirectOf, type HttpReply } from './http-client.js';
+import { locationOf, redirectOf, type HttpReply } from './http-client.js';
 import { BYTES, essence, isJson, isText } from './media-type.js';
 
 const DEEPEST = 256;
@@ -26,8 +26,8 @@ export function outputOfReply(reply: HttpReply, callId: string, declared = BYTES
     return { isError: true, content: [textBlock(`HTTP ${status}${text && `: ${text}`}`)], structuredContent };
   }
   if (body.length === 0) {
-    const created = headers.location && URL.parse(headers.location, reply.url.href);
-    const location = created ? shown(created) : undefined;
+    const created = locationOf(reply);
+    const location = created && shown(created);
     const content = [textBlock(`HTTP ${status}${location ? `: ${location}` : ''}`)];
     return { content, structuredContent: { status, ...(location && { location }) } };
   }
