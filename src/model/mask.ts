@@ -35,6 +35,7 @@ export class Mask {
 
   /** Gives the value itself when it plainly holds no secret. Pass its JSON text if that is at hand. */
   json<T>(value: T, json = JSON.stringify(value)): T {
+    if (this.forms.length === 0) return value;
     const suspect = this.formsInJson.some((form) => json.includes(form)) || NEEDLESS_ESCAPE.test(json);
     return suspect ? (this.walk(JSON.parse(json)) as T) : value;
   }
